@@ -1,0 +1,142 @@
+//! Links between words, for a whole corpus, and their `i-j` text form.
+
+use std::fmt::Write;
+
+use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
+use tolmach_corpus::Bitext;
+use tolmach_store::{Array, Kind, Reader, Stored, Writer};
+
+/// Two positions in a pair, counted from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[repr(C)]
+pub struct Link {
+    /// The position in the source sentence.
+    pub source: u32,
+    /// The position in the target sentence.
+    pub target: u32,
+}
+
+/// Why links do not fit a corpus. Lines count from 1.
+#[derive(Debug, thiserror::Error, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum LinksError {
+    #[error("line {line}: expected links such as `0-0 1-2`, but found `{found}`")]
+    Malformed { line: usize, found: String },
+    #[error(
+        "line {line}: the link {}-{} is outside a pair of {} and {} tokens; links are source-target \
+         and count from 0",
+        link.source, link.target, lengths[0], lengths[1]
+    )]
+    Outside { line: usize, link: Link, lengths: [usize; 2] },
+    #[error("there are {lines} lines of links for {pairs} pairs")]
+    Unequal { lines: usize, pairs: usize },
+}
+
+/// Links as `0-0 1-2`.
+pub fn format_links(links: &[Link]) -> String {
+    let mut text = String::with_capacity(links.len() * 6);
+    for Link { source, target } in links {
+        let _ = write!(text, "{source}-{target} ");
+    }
+    text.pop();
+    text
+}
+
+/// The links of each pair of a corpus, sorted and distinct.
+#[derive(Clone, Debug)]
+pub struct Alignment {
+    links: Array<Link>,
+    starts: Array<u64>,
+}
+
+impl Alignment {
+    /// The links of each pair, in any order.
+    pub fn new(mut pairs: Vec<Vec<Link>>) -> Alignment {
+        pairs.par_iter_mut().for_each(|links| {
+            links.sort_unstable();
+            links.dedup();
+        });
+        let mut starts = vec![0];
+        pairs.iter().for_each(|links| starts.push(starts[starts.len() - 1] + links.len() as u64));
+        Alignment { links: pairs.concat().into(), starts: starts.into() }
+    }
+
+    /// Reads a line of `i-j` links for each pair of `bitext`.
+    pub fn parse(
+        lines: &[impl AsRef<str> + Sync],
+        bitext: &Bitext,
+    ) -> Result<Alignment, LinksError> {
+        let link = |text: &str| {
+            let (source, target) = text.split_once('-')?;
+            Some(Link { source: source.parse().ok()?, target: target.parse().ok()? })
+        };
+        let parse_line = |(i, line): (usize, &_)| {
+            let malformed = |text: &str| LinksError::Malformed {
+                line: i + 1,
+                found: text.chars().take(40).collect(),
+            };
+            AsRef::<str>::as_ref(line)
+                .split_ascii_whitespace()
+                .map(|text| link(text).ok_or_else(|| malformed(text)))
+                .collect()
+        };
+        // Collected in two steps so that the error is always that of the first bad line.
+        let pairs: Vec<Result<Vec<Link>, LinksError>> =
+            lines.par_iter().enumerate().map(parse_line).collect();
+        let alignment = Alignment::new(pairs.into_iter().collect::<Result<_, _>>()?);
+        alignment.check(bitext)?;
+        Ok(alignment)
+    }
+
+    /// Checks that every link joins two words of its pair.
+    pub fn check(&self, bitext: &Bitext) -> Result<(), LinksError> {
+        if self.len() != bitext.len() {
+            return Err(LinksError::Unequal { lines: self.len(), pairs: bitext.len() });
+        }
+        (0..self.len()).try_for_each(|pair| {
+            let lengths = bitext.lengths(pair);
+            let outside = |link: &&Link| {
+                link.source as usize >= lengths[0] || link.target as usize >= lengths[1]
+            };
+            self.links(pair)
+                .iter()
+                .find(outside)
+                .map_or(Ok(()), |&link| Err(LinksError::Outside { line: pair + 1, link, lengths }))
+        })
+    }
+
+    /// The number of pairs.
+    pub fn len(&self) -> usize {
+        self.starts.len().saturating_sub(1)
+    }
+
+    /// Whether there is no pair.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The links of one pair.
+    pub fn links(&self, pair: usize) -> &[Link] {
+        let bounds = self.starts.get(pair..).and_then(<[u64]>::first_chunk);
+        bounds.and_then(|&[start, end]| self.links.get(start as usize..end as usize)).unwrap_or(&[])
+    }
+
+    /// The pairs with these indices.
+    pub fn select(&self, indices: &[usize]) -> Alignment {
+        Alignment::new(indices.iter().map(|&pair| self.links(pair).to_vec()).collect())
+    }
+}
+
+impl Stored for Alignment {
+    const KIND: Kind = Kind::new("links", 1);
+
+    fn write<'a>(&'a self, writer: &mut Writer<'a>) {
+        writer.array(&self.links);
+        writer.array(&self.starts);
+    }
+
+    fn read(reader: &mut Reader) -> tolmach_store::Result<Self> {
+        Ok(Alignment { links: reader.array()?, starts: reader.array()? })
+    }
+}

@@ -1,0 +1,108 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+use tolmach_lm::LanguageModel;
+use tolmach_phrase::PhraseTable;
+use tolmach_store::Stored;
+use tolmach_translator::Model;
+
+use crate::output::{bytes, to_stdout};
+
+/// The tables of a model's folder, or a table itself.
+fn tables(path: &Path) -> Result<Vec<PathBuf>> {
+    Ok(if path.is_dir() { Model::table_paths(path)? } else { vec![path.to_owned()] })
+}
+
+#[derive(Debug, Args)]
+#[command(after_help = "Example:\n  tolmach info fr-en")]
+pub struct Info {
+    /// A model's folder, or a table
+    path: PathBuf,
+}
+
+impl Info {
+    pub fn run(self) -> Result<()> {
+        // Nothing is printed of a model that turns out not to open.
+        let mut text = Vec::new();
+        if self.path.is_dir() {
+            describe_model(&Model::open(&self.path)?, &mut text)?;
+        }
+        tables(&self.path)?.iter().try_for_each(|path| describe_table(path, &mut text))?;
+        to_stdout(|out| Ok(out.write_all(&text)?))
+    }
+}
+
+fn describe_model(model: &Model, out: &mut dyn Write) -> Result<()> {
+    let tolmach_decode::Settings { beam, distortion_limit, option_limit } = model.search;
+    writeln!(out, "phrase-based model, {} to {}", model.from(), model.to)?;
+    writeln!(
+        out,
+        "search: beam {beam}, distortion limit {distortion_limit}, option limit {option_limit}"
+    )?;
+    writeln!(out, "weights:")?;
+    for (name, weights) in model.weights.groups() {
+        writeln!(
+            out,
+            "  {name:<15}{}",
+            weights.iter().map(|weight| format!("{weight:>8.4}")).collect::<String>()
+        )?;
+    }
+    Ok(())
+}
+
+fn describe_table(path: &Path, out: &mut dyn Write) -> Result<()> {
+    let table = tolmach_store::summarize(path)?;
+    writeln!(
+        out,
+        "{}: {} table, format {}, {}",
+        path.display(),
+        table.kind,
+        table.version,
+        bytes(table.bytes)
+    )?;
+    if table.kind == PhraseTable::KIND.name {
+        let phrases = PhraseTable::open(path)?;
+        writeln!(
+            out,
+            "  {} pairs for {} source phrases of up to {} words",
+            phrases.len(),
+            phrases.sources(),
+            phrases.max_length()
+        )?;
+        writeln!(
+            out,
+            "  {} source words, {} target words",
+            phrases.source_words().len(),
+            phrases.target_words().len()
+        )?;
+    } else if table.kind == LanguageModel::KIND.name {
+        let counts: Vec<String> = (1..)
+            .zip(LanguageModel::open(path)?.counts())
+            .map(|(order, count)| format!("{count} {order}-grams"))
+            .collect();
+        writeln!(out, "  {}", counts.join(", "))?;
+    }
+    Ok(())
+}
+
+#[derive(Debug, Args)]
+#[command(after_help = "Example:\n  tolmach verify fr-en")]
+pub struct Verify {
+    /// A model's folder, or a table
+    path: PathBuf,
+}
+
+impl Verify {
+    pub fn run(self) -> Result<()> {
+        let tables = tables(&self.path)?;
+        tables.iter().try_for_each(|path| tolmach_store::verify(path).map(drop))?;
+        if self.path.is_dir() {
+            Model::open(&self.path)?;
+        }
+        to_stdout(|out| {
+            Ok(tables.iter().try_for_each(|path| writeln!(out, "{}: ok", path.display()))?)
+        })
+    }
+}

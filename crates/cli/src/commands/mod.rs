@@ -1,0 +1,79 @@
+//! One file for each command: its arguments, and how its result is printed.
+
+mod align;
+pub mod experiment;
+mod inspect;
+mod lm;
+mod phrases;
+mod score;
+mod tokenize;
+mod train;
+mod translate;
+mod tune;
+
+use anyhow::Result;
+use clap::{CommandFactory, Subcommand};
+
+/// The commands of `tolmach`.
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Train and tune a model from parallel text
+    Train(train::Train),
+    /// Translate text, a line at a time
+    Translate(translate::Translate),
+    /// Tune the weights of a model on a dev set
+    Tune(tune::Tune),
+    /// Score translations against references
+    Score(score::Score),
+    /// Train, tune, test and report, as a TOML file describes
+    Experiment(experiment::Experiment),
+    /// Align parallel text
+    #[command(subcommand)]
+    Align(align::Align),
+    /// Train and query language models
+    #[command(subcommand)]
+    Lm(lm::Lm),
+    /// Build and query phrase tables
+    #[command(subcommand)]
+    Phrases(phrases::Phrases),
+    /// Split raw text into tokens
+    Tokenize(tokenize::Tokenize),
+    /// Join tokens into ordinary text
+    Detokenize(tokenize::Detokenize),
+    /// Describe a model or a table
+    Info(inspect::Info),
+    /// Check every byte of a model or a table against its checksum
+    Verify(inspect::Verify),
+    /// Print the script that completes commands in a shell
+    #[command(after_help = "Example:\n  source <(tolmach completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    /// Carries the command out.
+    pub fn run(self) -> Result<()> {
+        match self {
+            Command::Train(command) => command.run(),
+            Command::Translate(command) => command.run(),
+            Command::Tune(command) => command.run(),
+            Command::Score(command) => command.run(),
+            Command::Experiment(command) => command.run(),
+            Command::Align(command) => command.run(),
+            Command::Lm(command) => command.run(),
+            Command::Phrases(command) => command.run(),
+            Command::Tokenize(command) => command.run(),
+            Command::Detokenize(command) => command.run(),
+            Command::Info(command) => command.run(),
+            Command::Verify(command) => command.run(),
+            Command::Completions { shell } => {
+                // Through a buffer, since the generator panics if it cannot write.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut crate::Cli::command(), "tolmach", &mut script);
+                crate::output::to_stdout(|out| Ok(out.write_all(&script)?))
+            }
+        }
+    }
+}

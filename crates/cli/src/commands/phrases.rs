@@ -1,0 +1,141 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::{Args, Subcommand};
+use tolmach_align::{Alignment, format_links};
+use tolmach_corpus::{Bitext, BitextFiles, display_name};
+use tolmach_phrase::{Entry, PhraseTable, Settings, Smoothing};
+use tolmach_pipeline::Event;
+use tolmach_store::Stored;
+use tolmach_translator::Model;
+
+use super::translate::escape;
+use crate::output::{each_line, to_stdout};
+use crate::progress::{Reporter, say};
+
+#[derive(Debug, Args)]
+pub struct PhraseOptions {
+    /// The most words on a side of a phrase pair, from 1 to 7. 1 gives word-based translation
+    #[arg(long, value_name = "N", default_value_t = Settings::default().max_length)]
+    max_phrase_length: usize,
+    /// How p(f|e) and p(e|f) are estimated
+    #[arg(long, value_enum, value_name = "HOW", default_value_t)]
+    smoothing: Smoothing,
+}
+
+impl PhraseOptions {
+    pub fn settings(&self) -> Settings {
+        Settings { max_length: self.max_phrase_length, smoothing: self.smoothing }
+    }
+}
+
+#[derive(Debug, Subcommand)]
+#[command(after_help = "Example:
+  tolmach phrases build corpus.fr corpus.en links.txt --out phrases.tol
+  tolmach phrases lookup phrases.tol \"la maison\"")]
+pub enum Phrases {
+    /// Extract and score every phrase pair of tokenised, aligned text
+    #[command(
+        override_usage = "tolmach phrases build [OPTIONS] <SRC> [TGT] <LINKS> --out <TABLE>",
+        after_help = "Example:\n  tolmach phrases build corpus.fr corpus.en links.txt --out phrases.tol"
+    )]
+    Build {
+        /// The source side, the target side, and a line of i-j links for each pair. One file with a
+        /// tab or ||| between the sides may stand for the first two
+        #[arg(value_name = "FILE", num_args = 2..=3, required = true, action = clap::ArgAction::Set)]
+        files: Vec<PathBuf>,
+        /// The file to write
+        #[arg(long, value_name = "TABLE")]
+        out: PathBuf,
+        #[command(flatten)]
+        options: PhraseOptions,
+    },
+    /// Print the translations of a phrase, the most frequent first
+    ///
+    /// Each is `source ||| target ||| p(f|e) lex(f|e) p(e|f) lex(e|f) ||| links ||| count |||
+    /// reordering`. Reordering is monotone, swap and discontinuous towards the previous phrase, then
+    /// towards the next.
+    #[command(after_help = "Example:\n  tolmach phrases lookup phrases.tol \"la maison\"")]
+    Lookup {
+        /// A phrase table, or a model's folder
+        table: PathBuf,
+        /// The phrase's tokens [default: each line of standard input]
+        text: Vec<String>,
+    },
+}
+
+impl Phrases {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Phrases::Build { files, out, options } => build(&files, &out, &options.settings()),
+            Phrases::Lookup { table, text } => {
+                let table = if table.is_dir() {
+                    Model::open(table)?.phrases
+                } else {
+                    PhraseTable::open(table)?
+                };
+                let emit = |out: &mut dyn std::io::Write, (phrase, entries): (String, String)| {
+                    if entries.is_empty() {
+                        say(format_args!("note: the table does not have `{phrase}`"));
+                    }
+                    out.write_all(entries.as_bytes())
+                };
+                to_stdout(|out| match text.join(" ").as_str() {
+                    "" | "-" => {
+                        each_line(Path::new("-"), out, |_, line| lookup(&table, line), emit)
+                    }
+                    phrase => Ok(emit(out, lookup(&table, phrase))?),
+                })
+            }
+        }
+    }
+}
+
+fn build(files: &[PathBuf], out: &Path, settings: &Settings) -> Result<()> {
+    settings.check()?;
+    tolmach_store::check_replaceable(out)?;
+    let (links_path, sides) = files.split_last().context("there is no file of links")?;
+    let (lines, links) = BitextFiles::from_paths(sides)
+        .context("expected SRC TGT LINKS")?
+        .read_with(Some(links_path))?;
+    let reporter = Reporter::started("phrases");
+    let [source, target] = lines.sides();
+    let bitext = Bitext::from_tokens(&source, &target)?;
+    let alignment = Alignment::parse(&links.unwrap_or_default().to_vec(), &bitext)
+        .with_context(|| display_name(links_path))?;
+    let table = tolmach_phrase::build(&bitext, &alignment, settings, |done, total| {
+        reporter.show(Event::Advanced { done, total, detail: "" })
+    })?;
+    table.save(out)?;
+    drop(reporter);
+    say(format_args!("{} phrase pairs for {} source phrases", table.len(), table.sources()));
+    Ok(())
+}
+
+/// The phrase, and a line for each of its entries.
+fn lookup(table: &PhraseTable, phrase: &str) -> (String, String) {
+    let words: Vec<&str> = phrase.split_ascii_whitespace().collect();
+    let source = words.join(" ");
+    let probability = |log: &f32| match log.exp() {
+        tiny if tiny < 1e-4 => format!("{tiny:.5e}"),
+        plain => format!("{plain:.5e}")
+            .parse::<f64>()
+            .map_or_else(|_| plain.to_string(), |rounded| rounded.to_string()),
+    };
+    let probabilities = |logs: &[f32]| logs.iter().map(probability).collect::<Vec<_>>().join(" ");
+    let line = |entry: Entry| {
+        let target: Vec<&str> =
+            entry.target.iter().map(|&id| table.target_words().word(id)).collect();
+        let fields = [
+            escape(&source),
+            escape(&target.join(" ")),
+            probabilities(&entry.scores),
+            format_links(&entry.links()),
+            entry.count.to_string(),
+            probabilities(entry.reordering),
+        ];
+        fields.join(" ||| ") + "\n"
+    };
+    let entries = table.lookup_words(words).map(line).collect();
+    (source, entries)
+}

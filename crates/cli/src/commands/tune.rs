@@ -1,0 +1,67 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use tolmach_pipeline::{References, Settings, TuneSettings};
+use tolmach_translator::Model;
+use tolmach_tune::Method;
+
+use super::translate::input;
+use crate::progress::{Reporter, say};
+
+#[derive(Debug, Args)]
+pub struct TuneOptions {
+    /// The optimiser
+    #[arg(long, value_enum, default_value_t)]
+    tuner: Method,
+    /// Translate the dev set at most this many times. 0 keeps the weights as they are
+    #[arg(long, value_name = "N", default_value_t = TuneSettings::default().rounds)]
+    rounds: usize,
+    /// The same input and seed give the same model
+    #[arg(long, value_name = "N", default_value_t = Settings::default().seed)]
+    pub seed: u64,
+}
+
+impl TuneOptions {
+    pub fn settings(&self) -> TuneSettings {
+        TuneSettings { method: self.tuner, rounds: self.rounds, ..TuneSettings::default() }
+    }
+}
+
+#[derive(Debug, Args)]
+#[command(after_help = "Example:\n  tolmach tune fr-en dev.fr dev.en")]
+pub struct Tune {
+    /// The model's folder. Its weights are replaced
+    model: PathBuf,
+    /// The text to translate, or one file with a tab or ||| between the sides
+    #[arg(value_name = "SRC")]
+    source: PathBuf,
+    /// Its translations
+    #[arg(value_name = "REF")]
+    references: Vec<PathBuf>,
+    /// Take all text as tokens between spaces
+    #[arg(long)]
+    tokenized: bool,
+    #[command(flatten)]
+    options: TuneOptions,
+}
+
+impl Tune {
+    pub fn run(self) -> Result<()> {
+        let model = Model::open(&self.model)?;
+        let dev = References::read(&[vec![self.source], self.references].concat())?;
+        let reporter = Reporter::started("tune");
+        let tuned = tolmach_pipeline::tune(
+            &model,
+            &dev,
+            input(self.tokenized),
+            &self.options.settings(),
+            self.options.seed,
+            &|event| reporter.show(event),
+        )?;
+        drop(reporter);
+        Model::save_weights(&self.model, &tuned.weights)?;
+        say(format_args!("tuned {}", self.model.display()));
+        Ok(())
+    }
+}

@@ -1,0 +1,227 @@
+//! Text and its translation, matched line by line.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use tolmach_store::{Kind, Reader, Stored, Writer};
+
+use crate::{Language, LineReader, Lines, ReadError, Text, TooLarge, display_name};
+
+/// Why parallel text could not be read.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum BitextError {
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    #[error(transparent)]
+    TooLarge(#[from] TooLarge),
+    #[error(
+        "{first} has {first_lines} lines but {second} has {second_lines}; they must match line by line"
+    )]
+    Unequal { first: String, first_lines: usize, second: String, second_lines: usize },
+    #[error(
+        "{name}, line {line}: expected a source and a target with one {separator} between them, \
+         but found {found}; mend the line, or give each side as a file of its own"
+    )]
+    Columns { name: String, line: usize, separator: &'static str, found: usize },
+    #[error("standard input can stand for only one file")]
+    StandardInputTwice,
+}
+
+/// Reads files that must have equally many lines, and of which the first `need_text` must hold
+/// more than white space. They are read at once, so one program may feed several pipes.
+pub fn read_parallel(paths: &[&Path], need_text: usize) -> Result<Vec<Lines>, BitextError> {
+    if paths.iter().filter(|&&path| path == Path::new("-")).count() > 1 {
+        return Err(BitextError::StandardInputTwice);
+    }
+    let read = |i: usize| {
+        if i < need_text { Lines::read(paths[i]) } else { LineReader::open(paths[i])?.read_all() }
+    };
+    let files = std::thread::scope(|scope| {
+        let readers: Vec<_> = (0..paths.len()).map(|i| scope.spawn(move || read(i))).collect();
+        let joined = readers
+            .into_iter()
+            .map(|reader| reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        joined.collect::<Result<Vec<Lines>, ReadError>>()
+    })?;
+    let counts: Vec<usize> = files.iter().map(|file| file.as_str().lines().count()).collect();
+    match counts.iter().position(|&count| count != counts[0]) {
+        None => Ok(files),
+        Some(other) => Err(BitextError::Unequal {
+            first: display_name(paths[0]),
+            first_lines: counts[0],
+            second: display_name(paths[other]),
+            second_lines: counts[other],
+        }),
+    }
+}
+
+/// Where parallel text is: in a file a side, or in one file with a tab or `|||` between the sides.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BitextFiles {
+    /// The source side, or both.
+    pub source: PathBuf,
+    /// The target side, if it has a file of its own.
+    pub target: Option<PathBuf>,
+}
+
+impl BitextFiles {
+    /// The files that one or two paths name.
+    pub fn from_paths(paths: &[PathBuf]) -> Option<BitextFiles> {
+        let (source, rest) = paths.split_first().filter(|(_, rest)| rest.len() <= 1)?;
+        Some(BitextFiles { source: source.clone(), target: rest.first().cloned() })
+    }
+
+    /// The source and target languages that the names give.
+    pub fn languages(&self) -> [Option<Language>; 2] {
+        match &self.target {
+            Some(target) => [Language::of_file(&self.source), Language::of_file(target)],
+            None => <[Language; 2]>::try_from(Language::of_sides(&self.source))
+                .map_or([None, None], |both| both.map(Some)),
+        }
+    }
+
+    /// Reads both sides.
+    pub fn read(&self) -> Result<ParallelLines, BitextError> {
+        Ok(self.read_with(None)?.0)
+    }
+
+    /// Reads both sides, and any third file that has a line for each pair.
+    pub fn read_with(
+        &self,
+        third: Option<&Path>,
+    ) -> Result<(ParallelLines, Option<Lines>), BitextError> {
+        let mut paths = vec![self.source.as_path()];
+        paths.extend(self.target.as_deref());
+        let sides = paths.len();
+        paths.extend(third);
+        let mut files = read_parallel(&paths, sides)?;
+        let third = files.split_off(sides).pop();
+        let separator = match &files[..] {
+            [both] => Some(separator(both, &self.source)?),
+            _ => None,
+        };
+        Ok((ParallelLines { files, separator }, third))
+    }
+}
+
+impl fmt::Display for BitextFiles {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&display_name(&self.source))?;
+        self.target.iter().try_for_each(|target| write!(f, " and {}", display_name(target)))
+    }
+}
+
+/// The separator that stands exactly once on every line with text.
+fn separator(lines: &Lines, path: &Path) -> Result<&'static str, BitextError> {
+    let rows = || (1..).zip(lines.as_str().lines()).filter(|(_, line)| !line.trim().is_empty());
+    let fits =
+        |separator: &str| rows().filter(|(_, line)| line.matches(separator).count() == 1).count();
+    let (separator, called) =
+        if fits("|||") > fits("\t") { ("|||", "`|||`") } else { ("\t", "tab") };
+    match rows()
+        .map(|(line, text)| (line, text.matches(separator).count()))
+        .find(|&(_, found)| found != 1)
+    {
+        None => Ok(separator),
+        Some((line, found)) => {
+            Err(BitextError::Columns { name: display_name(path), line, separator: called, found })
+        }
+    }
+}
+
+/// The lines of both sides, equally many.
+#[derive(Debug)]
+pub struct ParallelLines {
+    files: Vec<Lines>,
+    separator: Option<&'static str>,
+}
+
+impl ParallelLines {
+    /// The source lines and the target lines.
+    pub fn sides(&self) -> [Vec<&str>; 2] {
+        let Some(separator) = self.separator else {
+            return [self.files[0].to_vec(), self.files[1].to_vec()];
+        };
+        let pairs = self.files[0]
+            .as_str()
+            .lines()
+            .map(|line| line.split_once(separator).unwrap_or_default());
+        <(Vec<_>, Vec<_>)>::from_iter(pairs).into()
+    }
+}
+
+/// Two texts with equally many sentences.
+#[derive(Clone, Debug)]
+pub struct Bitext {
+    source: Text,
+    target: Text,
+}
+
+impl Bitext {
+    /// Pairs the sentences of two texts.
+    pub fn new(source: Text, target: Text) -> Result<Bitext, BitextError> {
+        if source.len() != target.len() {
+            return Err(BitextError::Unequal {
+                first: "the source".to_owned(),
+                first_lines: source.len(),
+                second: "the target".to_owned(),
+                second_lines: target.len(),
+            });
+        }
+        Ok(Bitext { source, target })
+    }
+
+    /// Pairs lines that are already tokenised.
+    pub fn from_tokens(
+        source: &[impl AsRef<str> + Sync],
+        target: &[impl AsRef<str> + Sync],
+    ) -> Result<Bitext, BitextError> {
+        Bitext::new(Text::from_tokens(source)?, Text::from_tokens(target)?)
+    }
+
+    /// The source side.
+    pub fn source(&self) -> &Text {
+        &self.source
+    }
+
+    /// The target side.
+    pub fn target(&self) -> &Text {
+        &self.target
+    }
+
+    /// The number of pairs.
+    pub fn len(&self) -> usize {
+        self.source.len()
+    }
+
+    /// Whether there is no pair.
+    pub fn is_empty(&self) -> bool {
+        self.source.is_empty()
+    }
+
+    /// The numbers of source and target words in pair `i`.
+    #[inline]
+    pub fn lengths(&self, i: usize) -> [usize; 2] {
+        [self.source.span(i).len(), self.target.span(i).len()]
+    }
+
+    /// The pairs with these indices.
+    pub fn select(&self, indices: &[usize]) -> Bitext {
+        Bitext { source: self.source.select(indices), target: self.target.select(indices) }
+    }
+}
+
+impl Stored for Bitext {
+    const KIND: Kind = Kind::new("bitext", 1);
+
+    fn write<'a>(&'a self, writer: &mut Writer<'a>) {
+        self.source.write(writer);
+        self.target.write(writer);
+    }
+
+    fn read(reader: &mut Reader) -> tolmach_store::Result<Self> {
+        Bitext::new(Text::read(reader)?, Text::read(reader)?)
+            .map_err(|_| reader.damaged("its sides differ in length"))
+    }
+}

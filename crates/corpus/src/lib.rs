@@ -1,0 +1,51 @@
+//! Lines to tokens to integer ids and back: reading, tokenising, casing and cleaning.
+//!
+//! ```
+//! use tolmach_corpus::{Detokenizer, Language, Text, Tokenizer, Truecaser};
+//!
+//! let french: Language = "fr".parse()?;
+//! let tokenizer = Tokenizer::new(&french);
+//! let line = "L'hôtel coûte 89,50 €, n'est-ce pas ?";
+//! let tokens = tokenizer.tokenize(line);
+//! let words: Vec<&str> = tokens.iter().map(|token| &*token.text).collect();
+//! assert_eq!(words.join(" "), "L' hôtel coûte 89,50 € , n' est -ce pas ?");
+//! assert_eq!(&line[tokens[1].span.clone()], "hôtel");
+//! assert_eq!(Detokenizer::new(&french).detokenize(&words), line);
+//!
+//! let text = Text::from_raw(&["Le train arrive.", "Voici le train."], &tokenizer)?;
+//! let text = Truecaser::train(&text, &french).apply_to_text(&text)?;
+//! assert_eq!(text.sentence(0)[0], text.sentence(1)[1]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod bitext;
+mod case;
+mod chars;
+mod clean;
+mod detokenize;
+mod language;
+mod lines;
+mod normalize;
+mod protected;
+mod split;
+mod suffixes;
+mod text;
+mod tokenize;
+mod truecase;
+mod vocabulary;
+
+pub use bitext::{Bitext, BitextError, BitextFiles, ParallelLines, read_parallel};
+pub use case::Casing;
+pub use clean::{Cleaning, Reason};
+pub use detokenize::Detokenizer;
+pub use language::{Language, UnknownLanguage};
+pub use lines::{LineReader, Lines, ReadError, display_name};
+pub use split::split_long_line;
+pub use suffixes::Suffixes;
+pub use text::{END, Text, TooLarge};
+pub use tokenize::{Token, Tokenizer, split_tokens};
+pub use truecase::Truecaser;
+pub use vocabulary::Vocabulary;
+
+/// A word's number in a [`Vocabulary`].
+pub type WordId = u32;

@@ -1,0 +1,120 @@
+//! Tokens that are not language, and so are never split or recased: URLs, addresses, placeholders,
+//! tags and entities. Each matcher gives the length of its match at the start of spaceless text.
+
+use crate::chars::is_unspaced;
+
+/// Bounds each look ahead, so that a long run without spaces is scanned in linear time.
+const LONGEST_NAME: usize = 128;
+
+/// The length of the protected token at the start of `text`.
+pub(crate) fn protected_length(text: &str) -> Option<usize> {
+    let bytes = text.as_bytes();
+    match bytes.first()? {
+        b'%' => percent_placeholder(bytes),
+        b'{' => braces(text),
+        b'$' => braces(&text[1..]).map(|length| length + 1),
+        b'<' => tag(bytes),
+        b'&' => entity(bytes),
+        b'@' | b'#' => handle(bytes),
+        first if first.is_ascii_alphanumeric() => url(text).or_else(|| address(bytes)),
+        _ => None,
+    }
+}
+
+pub(crate) fn is_protected(token: &str) -> bool {
+    protected_length(token) == Some(token.len())
+}
+
+/// Where the run of accepted bytes that starts at `from` ends.
+fn run(bytes: &[u8], from: usize, accept: impl Fn(u8) -> bool) -> usize {
+    from + bytes.iter().skip(from).take(LONGEST_NAME).take_while(|&&byte| accept(byte)).count()
+}
+
+fn is_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+/// `at + 1`, if one of `options` stands at `at`.
+fn one_of(bytes: &[u8], at: usize, options: &[u8]) -> Option<usize> {
+    options.contains(bytes.get(at)?).then_some(at + 1)
+}
+
+/// `%s`, `%1$s`, `%-5.2f`, `%(name)s`, `%{name}`, `%1` and `%%`.
+fn percent_placeholder(bytes: &[u8]) -> Option<usize> {
+    if let Some(name) = one_of(bytes, 1, b"{") {
+        return one_of(bytes, run(bytes, name, is_name), b"}");
+    }
+    let digits = run(bytes, 1, |byte| byte.is_ascii_digit());
+    let flags = match one_of(bytes, 1, b"(") {
+        Some(name) => one_of(bytes, run(bytes, name, is_name), b")")?,
+        None => one_of(bytes, digits, b"$").unwrap_or(1),
+    };
+    let width = run(bytes, flags, |byte| byte.is_ascii_digit() || b"-+#.*".contains(&byte));
+    let size = run(bytes, width, |byte| b"lhz".contains(&byte));
+    one_of(bytes, size, b"sdiufFeEgGxXocpr@SD")
+        .or_else(|| one_of(bytes, 1, b"%"))
+        .or((digits > 1).then_some(digits))
+}
+
+/// `{name}`, `{0:d}`, `{}` and `{{name}}`.
+fn braces(text: &str) -> Option<usize> {
+    let bytes = text.as_bytes();
+    let depth = run(bytes, 0, |byte| byte == b'{');
+    let inside = run(bytes, depth, |byte| byte != b'{' && byte != b'}');
+    (depth > 0 && run(bytes, inside, |byte| byte == b'}') >= inside + depth)
+        .then_some(inside + depth)
+}
+
+/// `<b>`, `</b>` and `<br/>`.
+fn tag(bytes: &[u8]) -> Option<usize> {
+    let name = one_of(bytes, 1, b"/").unwrap_or(1);
+    let end = run(bytes, name, is_name);
+    one_of(bytes, one_of(bytes, end, b"/").unwrap_or(end), b">").filter(|_| end > name)
+}
+
+/// `&amp;` and `&#39;`.
+fn entity(bytes: &[u8]) -> Option<usize> {
+    let name = one_of(bytes, 1, b"#").unwrap_or(1);
+    let end = run(bytes, name, is_name);
+    one_of(bytes, end, b";").filter(|_| end > name + 1)
+}
+
+/// `@name` and `#topic`.
+fn handle(bytes: &[u8]) -> Option<usize> {
+    let end = run(bytes, 1, is_name);
+    (bytes.get(1)?.is_ascii_alphabetic() && bytes.get(end).is_none_or(u8::is_ascii)).then_some(end)
+}
+
+fn url(text: &str) -> Option<usize> {
+    let bytes = text.as_bytes();
+    let host = run(bytes, 0, |byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
+    let has_scheme = bytes[host..].starts_with(b"://");
+    let has_www = host > 4 && bytes[..4].eq_ignore_ascii_case(b"www.");
+    // Without either, only a path tells `example.org/a` from words and punctuation.
+    let has_path = bytes.get(host) == Some(&b'/')
+        && text[..host].rsplit_once('.').is_some_and(|(_, top)| {
+            top.len() > 1 && top.bytes().all(|byte| byte.is_ascii_alphabetic())
+        });
+    if !(has_scheme || has_www || has_path) {
+        return None;
+    }
+    let mut open = 0;
+    let mut previous = ' ';
+    let end = text.find(|c: char| {
+        open += i32::from(matches!(c, '(' | '[')) - i32::from(matches!(c, ')' | ']'));
+        // Chinese or Thai is part of a URL after a separator, and otherwise the sentence going on.
+        let goes_on = is_unspaced(c) && previous.is_ascii_alphanumeric();
+        previous = c;
+        open < 0 || goes_on || "<>\"“”«»’，。、；！？（）「」".contains(c)
+    });
+    let url = &text[..end.unwrap_or(text.len())];
+    Some(url.trim_end_matches(['.', ',', ';', ':', '!', '?', '\'', '…']).len())
+}
+
+/// An e-mail address.
+fn address(bytes: &[u8]) -> Option<usize> {
+    let domain =
+        one_of(bytes, run(bytes, 0, |byte| is_name(byte) || b".+-%:".contains(&byte)), b"@")?;
+    let end = run(bytes, domain, |byte| is_name(byte) || b".-".contains(&byte));
+    bytes[domain..end].iter().rposition(u8::is_ascii_alphanumeric).map(|last| domain + last + 1)
+}

@@ -1,0 +1,83 @@
+//! Where each pair's words meet in the translation table. Found once, and used by every iteration.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use rayon::prelude::*;
+use tolmach_corpus::{Bitext, Suffixes, WordId};
+
+use crate::TranslationTable;
+
+/// A pair with more words than this on a side is not aligned: its cost grows with the square.
+pub const MAX_LENGTH: usize = 1024;
+
+/// A corpus whose cells do not fit in memory.
+#[derive(Debug, thiserror::Error)]
+#[error("aligning this corpus needs {} GB of memory, which is not available; use fewer or shorter pairs", .0.div_ceil(1 << 28))]
+pub struct TooManyCells(usize);
+
+pub(crate) struct Cells {
+    /// For each pair, source word and target word: the target word's place in the source word's row.
+    columns: Vec<u32>,
+    starts: Vec<usize>,
+}
+
+impl Cells {
+    /// The cells of every pair, and a uniform table with just those cells.
+    pub fn find(bitext: &Bitext) -> Result<(Cells, TranslationTable), TooManyCells> {
+        let (source, target) = (bitext.source(), bitext.target());
+        let mut starts = vec![0];
+        let mut pair_of = Vec::with_capacity(source.words().len());
+        for pair in 0..bitext.len() {
+            let [i, j] = bitext.lengths(pair);
+            starts.push(starts[pair] + if i.max(j) <= MAX_LENGTH { i * j } else { 0 });
+            pair_of.resize(pair_of.len() + i + 1, pair as u32);
+        }
+        let total = starts[bitext.len()];
+        // Each source word writes its own parts, scattered through the array: hence the atomics.
+        let columns: Vec<AtomicU32> =
+            bytemuck::allocation::try_zeroed_vec(total).map_err(|()| TooManyCells(total))?;
+
+        // Going word by word, one dense array does the work of a hash table.
+        let occurrences = Suffixes::sort(source.words(), source.vocabulary().len(), 1);
+        let row = |column_of: &mut Vec<u32>, word: WordId| {
+            let meetings =
+                occurrences.positions[occurrences.ranks(word)].iter().filter_map(|&position| {
+                    let pair = pair_of[position as usize] as usize;
+                    let (i, words) =
+                        (position as usize - source.span(pair).start, target.sentence(pair));
+                    (starts[pair] < starts[pair + 1])
+                        .then(|| (starts[pair] + i * words.len(), words))
+                });
+            let meetings: Vec<_> = meetings.collect();
+            let mut row: Vec<WordId> = Vec::new();
+            for &other in meetings.iter().flat_map(|&(_, words)| words) {
+                if std::mem::replace(&mut column_of[other as usize], 1) == 0 {
+                    row.push(other);
+                }
+            }
+            // Frequent words have low ids, so sorting puts the busy cells in the same cache lines.
+            row.sort_unstable();
+            (0..).zip(&row).for_each(|(column, &other)| column_of[other as usize] = column);
+            for (start, words) in meetings {
+                for (cell, &other) in columns[start..].iter().zip(words) {
+                    cell.store(column_of[other as usize], Relaxed);
+                }
+            }
+            row.iter().for_each(|&other| column_of[other as usize] = 0);
+            row
+        };
+        let rows: Vec<Vec<WordId>> = (0..source.vocabulary().len() as WordId)
+            .into_par_iter()
+            .with_max_len(32)
+            .map_init(|| vec![0; target.vocabulary().len()], row)
+            .collect();
+        let columns = columns.into_iter().map(AtomicU32::into_inner).collect();
+        Ok((Cells { columns, starts }, TranslationTable::uniform(&rows, target.vocabulary().len())))
+    }
+
+    /// The columns of one pair, source word by source word. Empty if it cannot be aligned.
+    #[inline]
+    pub fn of(&self, pair: usize) -> &[u32] {
+        &self.columns[self.starts[pair]..self.starts[pair + 1]]
+    }
+}

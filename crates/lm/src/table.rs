@@ -1,0 +1,187 @@
+//! The hash tables that hold the n-grams, with a cache line to a bucket.
+//!
+//! An n-gram's bucket comes from a hash of its words, so it can be fetched ahead of time. Its key is
+//! exact: its first word, and the slot of the rest in the table below. The key's spare bits are a
+//! filter of the words that follow the n-gram, which answers most misses without a probe.
+
+use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
+use tolmach_corpus::WordId;
+use tolmach_store::{Array, prefetch};
+
+const SLOTS: usize = 4;
+/// Slots for every three n-grams.
+const SLOTS_PER_THREE: usize = 4;
+/// How many insertions ahead a bucket is fetched.
+const LOOKAHEAD: usize = 16;
+
+/// The n-grams of one order, in any order. Unigrams are numbered by word id and have no links.
+pub(crate) struct Level {
+    pub first: Vec<WordId>,
+    /// The index, a level down, of the n-gram without its first word.
+    pub suffix: Vec<u32>,
+    /// The index, a level down, of the n-gram without its last word.
+    pub context: Vec<u32>,
+    pub probabilities: Vec<f32>,
+    /// Empty at the highest order.
+    pub backoffs: Vec<f32>,
+}
+
+/// What the model knows of one n-gram. Probabilities are log10.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Entry {
+    pub probability: f32,
+    pub backoff: f32,
+    /// The union of [`Keys::follower`] over the words that follow it.
+    pub followers: u32,
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct Bucket {
+    /// Filled from the front. Zero is free.
+    keys: [u64; SLOTS],
+    values: [[f32; 2]; SLOTS],
+}
+
+/// How the 64 bits of a key are shared between an n-gram's identity and its filter.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Keys {
+    words: u64,
+    filter_bits: u32,
+}
+
+impl Keys {
+    pub fn new(words: usize, buckets: impl Iterator<Item = usize>) -> Keys {
+        let slots = (buckets.max().unwrap_or(0) * SLOTS).max(words) as u64;
+        let filter_bits = (slots + 1).saturating_mul(words as u64).leading_zeros().min(u16::BITS);
+        Keys { words: words as u64, filter_bits }
+    }
+
+    #[inline(always)]
+    fn identity(self, suffix_slot: usize, first: WordId) -> u64 {
+        (suffix_slot as u64).wrapping_mul(self.words).wrapping_add(u64::from(first) + 1)
+    }
+
+    /// The bit that stands for `word` in a filter.
+    #[inline(always)]
+    pub fn follower(self, word: WordId) -> u16 {
+        1 << ((u64::from(word.wrapping_mul(0x9E37_79B1)) * u64::from(self.filter_bits)) >> 32)
+    }
+
+    /// The slot and the entry of the n-gram that puts `first` before the one in `suffix_slot`.
+    #[inline(always)]
+    pub fn find(
+        self,
+        buckets: &[Bucket],
+        hash: u64,
+        suffix_slot: usize,
+        first: WordId,
+    ) -> Option<(usize, Entry)> {
+        let identity = self.identity(suffix_slot, first);
+        let mut at = home(hash, buckets.len());
+        for _ in 0..buckets.len() {
+            let bucket = &buckets[at];
+            let hits = (0..SLOTS).fold(0u32, |hits, slot| {
+                hits | u32::from(bucket.keys[slot] >> self.filter_bits == identity) << slot
+            });
+            if hits != 0 {
+                let slot = hits.trailing_zeros() as usize % SLOTS;
+                let [probability, backoff] = bucket.values[slot];
+                let followers = bucket.keys[slot] as u32 & ((1 << self.filter_bits) - 1);
+                return Some((at * SLOTS + slot, Entry { probability, backoff, followers }));
+            }
+            if bucket.keys[SLOTS - 1] == 0 {
+                break;
+            }
+            at = if at + 1 == buckets.len() { 0 } else { at + 1 };
+        }
+        None
+    }
+}
+
+/// The hash of an n-gram, from that of the n-gram without its `first` word. The empty n-gram's is 0.
+#[inline(always)]
+pub(crate) fn extend(hash: u64, first: WordId) -> u64 {
+    (hash.rotate_left(29) ^ (u64::from(first) + 1)).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}
+
+#[inline(always)]
+pub(crate) fn home(hash: u64, buckets: usize) -> usize {
+    ((u128::from(hash) * buckets as u128) >> 64) as usize
+}
+
+/// The unigrams by word id, and a hash table for each higher order.
+pub(crate) fn build(levels: &[Level]) -> (Array<Entry>, Vec<Array<Bucket>>) {
+    let words = levels[0].probabilities.len();
+    let sizes: Vec<usize> = levels[1..]
+        .iter()
+        .map(|level| level.first.len() * SLOTS_PER_THREE / (3 * SLOTS) + 1)
+        .collect();
+    let keys = Keys::new(words, sizes.iter().copied());
+
+    // The hash and the last word's filter bit of each n-gram come from its suffix.
+    let mut traits: Vec<(Vec<u64>, Vec<u16>)> =
+        vec![(0..words as WordId).map(|word| (extend(0, word), keys.follower(word))).unzip()];
+    for level in &levels[1..] {
+        let (hashes, bits) = &traits[traits.len() - 1];
+        let own = level.suffix.par_iter().zip(&level.first).map(|(&suffix, &first)| {
+            (extend(hashes[suffix as usize], first), bits[suffix as usize])
+        });
+        traits.push(own.unzip());
+    }
+    let placed: Vec<(Vec<usize>, Vec<u16>)> = (traits.par_iter().enumerate().with_max_len(1))
+        .map(|(n, (hashes, _))| {
+            let mut followers = vec![0; hashes.len()];
+            if let (Some(above), Some((_, bits))) = (levels.get(n + 1), traits.get(n + 1)) {
+                above
+                    .context
+                    .iter()
+                    .zip(bits)
+                    .for_each(|(&context, bit)| followers[context as usize] |= bit);
+            }
+            (if n == 0 { (0..words).collect() } else { place(hashes, sizes[n - 1]) }, followers)
+        })
+        .collect();
+    drop(traits);
+
+    let values = |level: &Level, i: usize| {
+        [level.probabilities[i], level.backoffs.get(i).copied().unwrap_or(0.0)]
+    };
+    let unigram = |word: usize| {
+        let [probability, backoff] = values(&levels[0], word);
+        Entry { probability, backoff, followers: placed[0].1[word].into() }
+    };
+    let table = |n: usize| {
+        let (level, (slots, followers)) = (&levels[n], &placed[n]);
+        let mut buckets: Vec<Bucket> = bytemuck::zeroed_vec(sizes[n - 1]);
+        for (i, &slot) in slots.iter().enumerate() {
+            prefetch(&buckets, slots.get(i + LOOKAHEAD).map_or(0, |slot| slot / SLOTS));
+            let identity = keys.identity(placed[n - 1].0[level.suffix[i] as usize], level.first[i]);
+            buckets[slot / SLOTS].keys[slot % SLOTS] =
+                identity << keys.filter_bits | u64::from(followers[i]);
+            buckets[slot / SLOTS].values[slot % SLOTS] = values(level, i);
+        }
+        buckets.into()
+    };
+    (
+        (0..words).map(unigram).collect::<Vec<_>>().into(),
+        (1..levels.len()).into_par_iter().with_max_len(1).map(table).collect(),
+    )
+}
+
+/// The slot of each n-gram: the first that is free from its home bucket on.
+fn place(hashes: &[u64], buckets: usize) -> Vec<usize> {
+    let mut filled = vec![0u8; buckets];
+    let slot = |(i, &hash): (usize, &u64)| {
+        prefetch(&filled, hashes.get(i + LOOKAHEAD).map_or(0, |&hash| home(hash, buckets)));
+        let mut at = home(hash, buckets);
+        while usize::from(filled[at]) == SLOTS {
+            at = if at + 1 == buckets { 0 } else { at + 1 };
+        }
+        filled[at] += 1;
+        at * SLOTS + usize::from(filled[at]) - 1
+    };
+    hashes.iter().enumerate().map(slot).collect()
+}

@@ -1,0 +1,249 @@
+//! The layout of one part of a phrase table: the phrases that begin with a range of source words.
+//!
+//! Records are 32-bit words. A source phrase is its number of entries and its length in one word,
+//! its words, and its entries. An entry is its count and length in one word, its row of reordering
+//! scores, its four scores, its target words, and a bit for each possible link.
+
+use tolmach_align::Link;
+use tolmach_corpus::WordId;
+use tolmach_store::{Array, Reader, Writer};
+
+use crate::table::DISCOUNTED;
+
+/// The most that fits beside a length.
+const MOST: usize = (1 << 24) - 1;
+/// A slot of the index is some bits of the hash above a record's offset plus one. Zero is free.
+const OFFSET_BITS: u32 = 40;
+
+fn pack(number: usize, length: usize) -> u32 {
+    (number.min(MOST) << 8 | length) as u32
+}
+
+fn unpack(word: u32) -> (usize, usize) {
+    (word as usize >> 8, word as usize & 0xFF)
+}
+
+fn hash(words: &[WordId]) -> u64 {
+    words.iter().fold(0, |hash: u64, &word| {
+        let mixed = (hash ^ (u64::from(word) + 1)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        mixed ^ mixed >> 32
+    })
+}
+
+/// Each slot at most once, so that a damaged table cannot make a look-up endless.
+fn probes(hash: u64, slots: usize) -> impl Iterator<Item = usize> {
+    let home = ((u128::from(hash) * slots as u128) >> 64) as usize;
+    (home..slots).chain(0..home)
+}
+
+/// One translation of a source phrase.
+#[derive(Clone, Copy, Debug)]
+pub struct Entry<'a> {
+    /// The target words.
+    pub target: &'a [WordId],
+    /// The natural logs of p(f|e), lex(f|e), p(e|f) and lex(e|f), where f is the source.
+    pub scores: [f32; 4],
+    /// The natural logs of the probability of each [`Orientation`](crate::Orientation) towards the
+    /// previous phrase, and then towards the next.
+    pub reordering: &'a [f32; 6],
+    /// How often the pair was extracted.
+    pub count: usize,
+    links: &'a [u32],
+}
+
+impl Entry<'_> {
+    /// The links inside the pair, sorted.
+    pub fn links(&self) -> Vec<Link> {
+        let width = self.target.len().max(1) as u32;
+        let set = (0..self.links.len() as u32 * 32)
+            .filter(|bit| self.links[*bit as usize / 32] >> (bit % 32) & 1 == 1);
+        set.map(|bit| Link { source: bit / width, target: bit % width }).collect()
+    }
+}
+
+/// The translations of one source phrase, the most frequent first.
+#[derive(Clone, Debug, Default)]
+pub struct Entries<'a> {
+    source: &'a [WordId],
+    records: &'a [u32],
+    reordering: &'a [[f32; 6]],
+    discounts: &'a [f32],
+    left: usize,
+}
+
+impl<'a> Entries<'a> {
+    /// The source phrase.
+    pub fn source(&self) -> &'a [WordId] {
+        self.source
+    }
+
+    #[inline]
+    fn parse(&mut self) -> Option<Entry<'a>> {
+        let (&[head, row, ref scores @ ..], rest) = self.records.split_first_chunk::<6>()?;
+        let (count, length) = unpack(head);
+        let (target, rest) = rest.split_at_checked(length)?;
+        let (links, rest) = rest.split_at_checked((self.source.len() * length).div_ceil(32))?;
+        self.records = rest;
+        let mut scores = scores.map(f32::from_bits);
+        let discount = self.discounts.get(count).unwrap_or(&0.0);
+        scores[0] += discount;
+        scores[2] += discount;
+        Some(Entry { target, scores, reordering: self.reordering.get(row as usize)?, count, links })
+    }
+}
+
+impl<'a> Iterator for Entries<'a> {
+    type Item = Entry<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Entry<'a>> {
+        self.left = self.left.checked_sub(1)?;
+        self.parse()
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.left, Some(self.left))
+    }
+}
+
+impl ExactSizeIterator for Entries<'_> {}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Shard {
+    pub sources: u64,
+    pub pairs: u64,
+    records: Array<u32>,
+    /// Most pairs occur once or twice, so few distinct rows serve them all.
+    reordering: Array<[f32; 6]>,
+    slots: Array<u64>,
+}
+
+impl Shard {
+    fn entries<'a>(
+        &'a self,
+        records: &'a [u32],
+        discounts: &'a [f32; DISCOUNTED],
+    ) -> Option<Entries<'a>> {
+        let (&head, rest) = records.split_first()?;
+        let (left, length) = unpack(head);
+        let (source, records) = rest.split_at_checked(length)?;
+        Some(Entries { source, records, reordering: &self.reordering, discounts, left })
+    }
+
+    pub fn lookup<'a>(
+        &'a self,
+        source: &[WordId],
+        discounts: &'a [f32; DISCOUNTED],
+    ) -> Option<Entries<'a>> {
+        let hash = hash(source);
+        probes(hash, self.slots.len())
+            .map(|at| self.slots[at])
+            .take_while(|&slot| slot != 0)
+            .map(|slot| slot ^ hash << OFFSET_BITS)
+            .filter(|offset| offset >> OFFSET_BITS == 0)
+            .filter_map(|offset| {
+                self.entries(self.records.get((offset as usize).wrapping_sub(1)..)?, discounts)
+            })
+            .find(|entries| entries.source == source)
+    }
+
+    pub fn iter<'a>(
+        &'a self,
+        discounts: &'a [f32; DISCOUNTED],
+    ) -> impl Iterator<Item = Entries<'a>> {
+        std::iter::successors(self.entries(&self.records, discounts), |previous| {
+            let mut previous = previous.clone();
+            previous.by_ref().for_each(drop);
+            self.entries(previous.records, discounts)
+        })
+    }
+
+    pub fn write<'a>(&'a self, writer: &mut Writer<'a>) {
+        writer.value(&(self.sources, self.pairs));
+        writer.array(&self.records);
+        writer.array(&self.reordering);
+        writer.array(&self.slots);
+    }
+
+    pub fn read(reader: &mut Reader) -> tolmach_store::Result<Shard> {
+        let (sources, pairs) = reader.value()?;
+        Ok(Shard {
+            sources,
+            pairs,
+            records: reader.array()?,
+            reordering: reader.array()?,
+            slots: reader.array()?,
+        })
+    }
+}
+
+/// An entry to be stored, less its target words. Its scores are not yet discounted.
+pub(crate) struct NewEntry<'a> {
+    pub count: usize,
+    pub scores: [f32; 4],
+    pub reordering_row: u32,
+    pub links: &'a [u32],
+}
+
+pub(crate) struct ShardBuilder {
+    records: Vec<u32>,
+    reordering: Vec<[f32; 6]>,
+    /// The hash and the offset of each source phrase.
+    sources: Vec<(u64, usize)>,
+    pairs: u64,
+}
+
+impl ShardBuilder {
+    /// Reserves what this many source positions usually need.
+    pub fn with_room_for(positions: usize) -> Self {
+        ShardBuilder {
+            records: Vec::with_capacity(positions * 64),
+            reordering: Vec::new(),
+            sources: Vec::with_capacity(positions * 4),
+            pairs: 0,
+        }
+    }
+
+    /// Starts a source phrase, and says how many of its entries are to follow.
+    pub fn begin_source(
+        &mut self,
+        words: impl ExactSizeIterator<Item = WordId>,
+        entries: usize,
+    ) -> usize {
+        let offset = self.records.len();
+        self.records.push(pack(entries, words.len()));
+        self.records.extend(words);
+        self.sources.push((hash(&self.records[offset + 1..]), offset));
+        entries.min(MOST)
+    }
+
+    pub fn add_entry(&mut self, target: impl ExactSizeIterator<Item = WordId>, entry: &NewEntry) {
+        self.records.extend([pack(entry.count, target.len()), entry.reordering_row]);
+        self.records.extend(entry.scores.map(f32::to_bits));
+        self.records.extend(target);
+        self.records.extend(entry.links.iter().copied());
+        self.pairs += 1;
+    }
+
+    pub fn add_reordering_row(&mut self, scores: [f32; 6]) -> u32 {
+        self.reordering.push(scores);
+        self.reordering.len() as u32 - 1
+    }
+
+    pub fn finish(self) -> Shard {
+        let mut slots = vec![0; self.sources.len() * 3 / 2 + 1];
+        for &(hash, offset) in &self.sources {
+            if let Some(free) = probes(hash, slots.len()).find(|&at| slots[at] == 0) {
+                slots[free] = hash << OFFSET_BITS | (offset as u64 + 1);
+            }
+        }
+        let (sources, pairs) = (self.sources.len() as u64, self.pairs);
+        Shard {
+            sources,
+            pairs,
+            records: self.records.into(),
+            reordering: self.reordering.into(),
+            slots: slots.into(),
+        }
+    }
+}

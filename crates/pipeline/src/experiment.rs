@@ -1,0 +1,170 @@
+//! An experiment: train, tune, test and report, repeating no stage whose inputs are unchanged.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use tolmach_corpus::{BitextFiles, Language};
+use tolmach_decode::Features;
+use tolmach_store::write_atomically;
+
+use crate::manifest::{Corpus, Manifest};
+use crate::stages::{Key, Small, Stages};
+use crate::{
+    Error, Event, ManifestError, Progress, References, Settings, StageReport, TestReport, Training,
+    evaluate,
+};
+
+/// The name of an experiment's only system.
+const SYSTEM: &str = "main";
+
+/// Where an experiment is described, and where its data and results are.
+#[derive(Clone, Debug)]
+pub struct Experiment {
+    /// The TOML file.
+    pub manifest: PathBuf,
+    /// A folder of corpus folders, which takes the place of the manifest's own folder and downloads.
+    pub data: Option<PathBuf>,
+    /// The folder for the model, the translations, the report and the results of stages.
+    pub out: PathBuf,
+}
+
+/// All that an experiment measured. It is saved as `report.json`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    /// The manifest's name, without its extension.
+    pub experiment: String,
+    /// Who made the corpus.
+    pub credit: String,
+    /// The source language.
+    pub from: Language,
+    /// The target language.
+    pub to: Language,
+    /// The number of threads.
+    pub threads: usize,
+    /// The settings, with the defaults filled in.
+    pub settings: Settings,
+    /// How many pairs were read.
+    pub pairs: usize,
+    /// How many were left out, by reason.
+    pub left_out: BTreeMap<String, usize>,
+    /// What each stage cost.
+    pub stages: Vec<StageReport>,
+    /// The dev set's BLEU at the start of each round of tuning.
+    pub dev_bleu: Vec<f64>,
+    /// The model's weights.
+    pub weights: Features,
+    /// The result on each test set.
+    pub tests: Vec<TestReport>,
+}
+
+impl Experiment {
+    /// The folder of the trained model.
+    pub fn model(&self) -> PathBuf {
+        self.out.join(SYSTEM).join("model")
+    }
+
+    /// The file of the report.
+    pub fn report(&self) -> PathBuf {
+        self.out.join("report.json")
+    }
+
+    /// Runs every stage that has no result yet, and saves the report.
+    pub fn run(&self, progress: Progress) -> Result<Report, Error> {
+        let Manifest { from, to, corpus, settings } = Manifest::read(&self.manifest)?;
+        settings.check()?;
+        let locate = |name: &PathBuf| self.locate(&corpus, name, progress);
+        let locate_all =
+            |names: &Vec<PathBuf>| names.iter().map(locate).collect::<Result<Vec<_>, Error>>();
+        let training = Training {
+            corpus: BitextFiles {
+                source: locate(&corpus.train[0])?,
+                target: corpus.train.get(1).map(locate).transpose()?,
+            },
+            dev: corpus.dev.as_ref().map(locate_all).transpose()?,
+            monolingual: locate_all(&corpus.monolingual)?,
+            links: corpus.links.as_ref().map(locate).transpose()?,
+            languages: [from, to],
+            settings,
+        };
+        let read_test = |(name, files)| Ok((name, References::read(&locate_all(files)?)?));
+        let test_sets: Vec<(&String, References)> =
+            corpus.tests.iter().map(read_test).collect::<Result<_, Error>>()?;
+
+        let system = self.out.join(SYSTEM);
+        let mut stages = Stages::cached_in(&system.join("stages"), progress)?;
+        let (trained, model_key) = training.run_stages(&self.model(), &mut stages)?;
+        save(&system.join("left-out.tsv"), |file| trained.corpus.write_left_out(file))?;
+        let mut tests = Vec::new();
+        for (name, test) in test_sets {
+            let translate = || {
+                evaluate::translate(&trained.model, &test.source, training.input(), progress)
+                    .map(Small)
+            };
+            let Small(output) = stages.run(
+                &format!("translate {name}"),
+                Key::of(&(model_key, &test.source)),
+                translate,
+            )?;
+            save(&system.join(format!("{name}.out")), |file| {
+                output.iter().try_for_each(|line| writeln!(file, "{line}"))
+            })?;
+            tests.push(evaluate::score(name, &test, &output, training.input())?);
+        }
+        stages.sweep();
+
+        let report = Report {
+            experiment: self
+                .manifest
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
+            credit: corpus.credit.clone(),
+            from: trained.model.from().clone(),
+            to: trained.model.to.clone(),
+            threads: rayon::current_num_threads(),
+            settings: training.settings,
+            pairs: trained.corpus.pairs,
+            left_out: trained.corpus.counts(),
+            stages: stages.reports,
+            dev_bleu: trained.tuned.map(|tuned| tuned.dev_bleu).unwrap_or_default(),
+            weights: trained.model.weights,
+            tests,
+        };
+        save(&self.report(), |file| {
+            serde_json::to_writer_pretty(&mut *file, &report)?;
+            writeln!(file)
+        })?;
+        Ok(report)
+    }
+
+    /// The path of one of the corpus's files, which is downloaded if there is no local copy.
+    fn locate(&self, corpus: &Corpus, name: &Path, progress: Progress) -> Result<PathBuf, Error> {
+        let in_folder = |root: &Path| root.join(&corpus.folder).join(name);
+        let (beside, in_data) = (
+            in_folder(self.manifest.parent().unwrap_or(Path::new(""))),
+            self.data.as_deref().map(in_folder),
+        );
+        if let Some(found) = in_data.iter().chain([&beside]).find(|path| path.exists()) {
+            return Ok(found.clone());
+        }
+        let Some(download) = corpus.downloads.get(name).filter(|_| in_data.is_none()) else {
+            return Err(ManifestError::Missing(in_data.unwrap_or(beside)).into());
+        };
+        let path = self.out.join("downloads").join(name);
+        if !download.is_at(&path) {
+            progress(Event::Note(&format!("downloading {}", download.url)));
+            download.fetch(&path)?;
+        }
+        Ok(path)
+    }
+}
+
+fn save(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
+) -> Result<(), Error> {
+    write_atomically(path, fill).map_err(Error::io(path))
+}

@@ -1,0 +1,111 @@
+//! `model.toml`: what a model is made of, for people to read and edit.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use tolmach_corpus::{Language, Lines, ReadError};
+use tolmach_decode::{Features, Settings};
+
+use crate::Error;
+
+pub(crate) const FILE: &str = "model.toml";
+pub(crate) const FORMAT: u32 = 1;
+
+/// What every format of the file begins with.
+#[derive(Deserialize)]
+pub(crate) struct Heading {
+    format: u32,
+    #[serde(rename = "engine")]
+    _engine: String,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Engine {
+    Phrase,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Config {
+    pub format: u32,
+    pub engine: Engine,
+    pub from: Language,
+    pub to: Language,
+    pub tables: Tables,
+    #[serde(default)]
+    pub search: Settings,
+    pub weights: Features,
+}
+
+/// Paths from the model's folder.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Tables {
+    pub casing: String,
+    pub phrases: String,
+    pub lm: String,
+}
+
+impl Tables {
+    pub fn names(&self) -> [&str; 3] {
+        [&self.casing, &self.phrases, &self.lm]
+    }
+}
+
+/// The text of the `model.toml` in `folder`.
+pub(crate) fn read_text(folder: &Path) -> Result<Lines, Error> {
+    Lines::read(&folder.join(FILE)).map_err(|error| match error {
+        ReadError::Io { cause, .. }
+            if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+        {
+            Error::NotAModel(folder.to_owned())
+        }
+        other => other.into(),
+    })
+}
+
+impl Config {
+    pub fn read(folder: &Path) -> Result<Config, Error> {
+        let text = read_text(folder)?;
+        let heading: Heading =
+            toml::from_str(text.as_str()).map_err(|error| invalid(folder, error))?;
+        if heading.format != FORMAT {
+            return Err(invalid(
+                folder,
+                format!("it has format {}, and this release reads format {FORMAT}", heading.format),
+            ));
+        }
+        let config: Config =
+            toml::from_str(text.as_str()).map_err(|error| invalid(folder, error))?;
+        config.search.check(&config.weights).map_err(|error| invalid(folder, error))?;
+        Ok(config)
+    }
+
+    pub fn to_text(&self) -> String {
+        toml::to_string(self).expect("the settings are plain data")
+    }
+}
+
+/// The `model.toml` in `folder` with other weights, and with the user's comments and layout kept.
+pub(crate) fn with_weights(folder: &Path, weights: &Features) -> Result<String, Error> {
+    let parse =
+        |text: &str| text.parse::<toml_edit::DocumentMut>().map_err(|error| invalid(folder, error));
+    let mut document = parse(read_text(folder)?.as_str())?;
+    let new = parse(&Config { weights: *weights, ..Config::read(folder)? }.to_text())?;
+    for (name, _) in weights.groups() {
+        if let (Some(old), Some(new)) =
+            (document["weights"][name].as_value_mut(), new["weights"][name].as_value())
+        {
+            let comments = old.decor().clone();
+            *old = new.clone();
+            *old.decor_mut() = comments;
+        }
+    }
+    Ok(document.to_string())
+}
+
+fn invalid(folder: &Path, cause: impl ToString) -> Error {
+    Error::Config { path: folder.join(FILE), message: cause.to_string().trim_end().to_owned() }
+}

@@ -1,0 +1,128 @@
+//! A translation with its reasons: which words became which, and what each step scored.
+
+use std::ops::Range;
+
+use serde::Serialize;
+use tolmach_decode::{Derivation, Features, Phrase};
+
+use crate::{Source, Translator};
+
+/// A stretch of a line. Offsets count Unicode code points from 0, and `end` is exclusive.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Span {
+    /// The text, exactly as it stands in the line.
+    pub text: String,
+    /// Where it starts.
+    pub start: usize,
+    /// Where it ends.
+    pub end: usize,
+}
+
+/// One step of a translation.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct PhrasePair {
+    /// The words in the original line.
+    pub source: Span,
+    /// The words in the translation.
+    pub target: Span,
+    /// Whether it is a word that was copied for want of a translation.
+    pub unknown: bool,
+    /// Pairs of indices into [`Explanation::source_tokens`] and [`Explanation::target_tokens`].
+    pub links: Vec<[usize; 2]>,
+    /// What it adds to the features, given the phrases before it.
+    pub features: Features,
+}
+
+/// A translation and how it was made.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Explanation {
+    /// The original line.
+    pub source: String,
+    /// Its translation.
+    pub translation: String,
+    /// The model's score.
+    pub score: f32,
+    /// The values of the features.
+    pub features: Features,
+    /// The tokens of the line.
+    pub source_tokens: Vec<Span>,
+    /// The tokens of the translation.
+    pub target_tokens: Vec<Span>,
+    /// The phrases, in the order of the translation.
+    pub phrases: Vec<PhrasePair>,
+}
+
+/// A line and the bytes of its tokens.
+struct Tokens<'a> {
+    line: &'a str,
+    bytes: Vec<Range<usize>>,
+    character_starts: Vec<usize>,
+}
+
+impl<'a> Tokens<'a> {
+    fn new(line: &'a str, bytes: Vec<Range<usize>>) -> Self {
+        Tokens { line, bytes, character_starts: line.char_indices().map(|(at, _)| at).collect() }
+    }
+
+    fn span(&self, tokens: &Range<usize>) -> Span {
+        let covered = self.bytes.get(tokens.clone()).unwrap_or_default();
+        let bytes =
+            covered.first().zip(covered.last()).map_or(0..0, |(first, last)| first.start..last.end);
+        let characters = |byte: usize| self.character_starts.partition_point(|&start| start < byte);
+        Span {
+            text: self.line[bytes.clone()].to_owned(),
+            start: characters(bytes.start),
+            end: characters(bytes.end),
+        }
+    }
+
+    fn each(&self) -> Vec<Span> {
+        (0..self.bytes.len()).map(|i| self.span(&(i..i + 1))).collect()
+    }
+}
+
+impl Translator {
+    /// A derivation of `source` in terms of the two texts.
+    pub fn explain(&self, source: &Source, derivation: &Derivation) -> Explanation {
+        let mut placed = Vec::new();
+        let translation = self.write(source, derivation, |bytes| placed.push(bytes));
+        let from = Tokens::new(
+            source.line,
+            source.tokens.iter().map(|token| token.span.clone()).collect(),
+        );
+        let to = Tokens::new(&translation, placed);
+        let pair = |phrase: &Phrase| {
+            let words = source.words[phrase.source.clone()].iter().map(|word| &**word);
+            let inside = match phrase
+                .entry
+                .and_then(|entry| self.decoder.phrases().lookup_words(words).nth(entry))
+            {
+                Some(entry) => entry
+                    .links()
+                    .iter()
+                    .map(|link| [link.source as usize, link.target as usize])
+                    .collect(),
+                None => vec![[0, 0]],
+            };
+            PhrasePair {
+                source: from.span(&phrase.source),
+                target: to.span(&phrase.target),
+                unknown: phrase.entry.is_none(),
+                links: inside
+                    .into_iter()
+                    .map(|[i, j]| [phrase.source.start + i, phrase.target.start + j])
+                    .collect(),
+                features: phrase.features,
+            }
+        };
+        Explanation {
+            source: source.line.to_owned(),
+            score: derivation.score,
+            features: derivation.features,
+            source_tokens: from.each(),
+            target_tokens: to.each(),
+            phrases: derivation.phrases.iter().map(pair).collect(),
+            translation,
+        }
+    }
+}

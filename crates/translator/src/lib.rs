@@ -1,0 +1,35 @@
+//! A model's folder, and the [`Translator`]: text in, text out.
+//!
+//! ```
+//! use tolmach_translator::{Input, Model, Translator};
+//! # use tolmach_corpus::{Bitext, Truecaser};
+//! # let bitext = Bitext::from_tokens(&["le train arrive ."], &["the train is coming ."])?;
+//! # let links = tolmach_align::Alignment::parse(&["0-0 1-1 2-2 2-3 3-4"], &bitext)?;
+//! # let model = Model {
+//! #     casing: Truecaser::train(bitext.source(), &"fr".parse()?),
+//! #     to: "en".parse()?,
+//! #     phrases: tolmach_phrase::build(&bitext, &links, &Default::default(), |_, _| {})?,
+//! #     lm: tolmach_lm::estimate(bitext.target(), 3)?.model,
+//! #     search: Default::default(),
+//! #     weights: tolmach_decode::Features::DEFAULT_WEIGHTS,
+//! # };
+//! # let temporary = tempfile::tempdir()?;
+//! # let folder = temporary.path().join("fr-en");
+//! # model.save(&folder)?;
+//!
+//! // `folder` is what `tolmach train --out` wrote.
+//! let translator = Translator::new(&Model::open(&folder)?, Input::Raw)?;
+//! assert_eq!(translator.translate("Le train 8042 arrive."), "The train 8042 is coming.");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod config;
+mod explain;
+mod folder;
+mod model;
+mod translator;
+
+pub use explain::{Explanation, PhrasePair, Span};
+pub use folder::check_replaceable;
+pub use model::{Error, Model};
+pub use translator::{Input, Source, Translator};

@@ -1,0 +1,163 @@
+//! A line's way through a model: tokenise, truecase, search, recase, detokenise.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use tolmach_corpus::{
+    Casing, Detokenizer, Language, Token, Tokenizer, Truecaser, split_long_line, split_tokens,
+};
+use tolmach_decode::{Decoder, Derivation, Word};
+
+use crate::Model;
+
+/// A line with more tokens than this is searched in pieces.
+const LONGEST_SEARCH: usize = 250;
+
+/// The form of the text on both sides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    /// As people write it.
+    Raw,
+    /// Tokens between spaces, which are neither split further nor recased.
+    Tokenized,
+}
+
+/// Translates lines, from any number of threads. A line's result depends on that line alone.
+pub struct Translator {
+    input: Input,
+    tokenizer: Tokenizer,
+    casing: Truecaser,
+    pub(crate) decoder: Decoder,
+    to: Language,
+    detokenizer: Detokenizer,
+}
+
+/// A line that is ready to be searched.
+#[derive(Clone, Debug)]
+pub struct Source<'a> {
+    pub(crate) line: &'a str,
+    /// As they were written.
+    pub(crate) tokens: Vec<Token<'a>>,
+    /// As the model knows them.
+    pub(crate) words: Vec<Cow<'a, str>>,
+    casing: Casing,
+}
+
+impl Source<'_> {
+    /// The number of tokens.
+    pub fn len(&self) -> usize {
+        self.tokens.len()
+    }
+
+    /// Whether the line is blank.
+    pub fn is_empty(&self) -> bool {
+        self.tokens.is_empty()
+    }
+}
+
+impl Translator {
+    /// A translator of `model`, with its weights and limits as they are now.
+    pub fn new(model: &Model, input: Input) -> Result<Translator, tolmach_decode::Error> {
+        Ok(Translator {
+            input,
+            tokenizer: Tokenizer::new(model.from()),
+            casing: model.casing.clone(),
+            decoder: Decoder::new(
+                model.phrases.clone(),
+                model.lm.clone(),
+                model.weights,
+                model.search,
+            )?,
+            to: model.to.clone(),
+            detokenizer: Detokenizer::new(&model.to),
+        })
+    }
+
+    /// The best translation of a line.
+    pub fn translate(&self, line: &str) -> String {
+        let source = self.prepare(line);
+        self.text(&source, &self.search(&source, 1)[0])
+    }
+
+    /// Tokenises and truecases a line.
+    pub fn prepare<'a>(&self, line: &'a str) -> Source<'a> {
+        let tokens: Vec<Token> = match self.input {
+            Input::Raw => self.tokenizer.tokenize(line),
+            Input::Tokenized => split_tokens(line).collect(),
+        };
+        let mut words: Vec<_> = tokens.iter().map(|token| token.text.clone()).collect();
+        let casing =
+            if self.input == Input::Raw { self.casing.apply(&mut words) } else { Casing::Lower };
+        Source { line, tokens, words, casing }
+    }
+
+    /// Up to `n` derivations with different words, the best first. There is always at least one.
+    pub fn search(&self, source: &Source, n: usize) -> Vec<Derivation> {
+        let search =
+            |piece: Range<usize>| (piece.start, self.decoder.decode(&source.words[piece], n));
+        let pieces = split_long_line(&source.tokens, LONGEST_SEARCH).into_iter().map(search);
+        pieces
+            .reduce(|(_, before), (offset, after)| {
+                (0, best_joins(before, &after, offset, n.max(1)))
+            })
+            .map_or_else(Vec::new, |(_, all)| all)
+    }
+
+    /// The text of a derivation of `source`.
+    pub fn text(&self, source: &Source, derivation: &Derivation) -> String {
+        self.write(source, derivation, |_| {})
+    }
+
+    /// Also gives `place` the bytes of each word in the text.
+    pub(crate) fn write(
+        &self,
+        source: &Source,
+        derivation: &Derivation,
+        mut place: impl FnMut(Range<usize>),
+    ) -> String {
+        let spelt = self.decoder.spell(derivation, &source.tokens);
+        if self.input == Input::Tokenized {
+            let text = spelt.join(" ");
+            split_tokens(&text).for_each(|token| place(token.span));
+            return text;
+        }
+        let mut words: Vec<Cow<str>> = spelt.iter().map(|&word| word.into()).collect();
+        source.casing.restore(&mut words, &self.to);
+        // A copied token still touches a neighbour that it touched and that came through with it,
+        // so that `C++` and `a=b` stay whole.
+        let touches = |i: usize| {
+            let pair_at = |first: usize| matches!(source.tokens.get(first..first + 2), Some([a, b]) if a.span.end == b.span.start && a.text == spelt[i - 1] && b.text == spelt[i]);
+            match derivation.words.get(i.wrapping_sub(1)..=i) {
+                Some(&[Word::Copy(first), _]) => pair_at(first as usize),
+                Some(&[_, Word::Copy(second)]) => second > 0 && pair_at(second as usize - 1),
+                _ => false,
+            }
+        };
+        self.detokenizer.detokenize_with(&words, touches, place)
+    }
+}
+
+/// The best `n` ways to follow one of `before` with one of `after`. Both are sorted.
+fn best_joins(
+    mut before: Vec<Derivation>,
+    after: &[Derivation],
+    offset: usize,
+    n: usize,
+) -> Vec<Derivation> {
+    if let ([only], [next]) = (&mut before[..], after) {
+        only.append(next, offset);
+        return before;
+    }
+    // The pair of ranks i and j has (i + 1)(j + 1) - 1 pairs that are no worse.
+    let mut pairs: Vec<_> = (1..)
+        .zip(&before)
+        .flat_map(|(rank, first)| after.iter().take(n / rank).map(move |second| (first, second)))
+        .collect();
+    pairs.sort_by(|a, b| (b.0.score + b.1.score).total_cmp(&(a.0.score + a.1.score)));
+    let join = |(first, second): (&Derivation, &Derivation)| {
+        let mut joined = first.clone();
+        joined.append(second, offset);
+        joined
+    };
+    pairs.into_iter().take(n).map(join).collect()
+}
