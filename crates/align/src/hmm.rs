@@ -6,7 +6,7 @@
 //! forward-backward is a short convolution plus a constant, and takes linear time.
 
 use multiversion::multiversion;
-use tolmach_ibm1::lanes::{Lanes, LogProduct, WIDTH, add, mul, scale, sum};
+use tolmach_ibm1::lanes::{Lanes, LogProduct, WIDTH, add, dot, mul, scale, sum};
 use tolmach_ibm1::{AlignmentModel, FIXED_ONE, Matrix};
 
 const REACH: usize = 7;
@@ -88,11 +88,26 @@ impl AlignmentModel for Hmm {
     /// by how often it was taken against how often it was on offer maximises a lower bound that
     /// touches the likelihood, which therefore cannot fall.
     fn maximize(&mut self, workspaces: &[Workspace]) {
-        let weights: [f64; NEAR + 1] = std::array::from_fn(|jump| {
-            let taken: u64 = workspaces.iter().map(|workspace| workspace.taken[jump]).sum();
-            let offered: u64 = workspaces.iter().map(|workspace| workspace.offered[jump]).sum();
-            taken as f64 / offered.max(1) as f64
+        let mut counts: [[u64; 2]; NEAR + 1] = std::array::from_fn(|jump| {
+            let taken = workspaces.iter().map(|workspace| workspace.taken[jump]).sum();
+            let offered = workspaces.iter().map(|workspace| workspace.offered[jump]).sum();
+            [taken, offered]
         });
+        let ratio = |&[taken, offered]: &[u64; 2]| {
+            if offered == 0 { 0.0 } else { taken as f64 / offered as f64 }
+        };
+        let mut weights = counts.each_ref().map(ratio);
+        // No near jump may weigh less than a far one, or the convolution would subtract and lose
+        // its precision. The best weights under that rule pool the lighter jumps with the far ones.
+        let mut pool = counts[FAR];
+        counts[..NEAR].sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
+        for near in &counts[..NEAR] {
+            if ratio(near) < ratio(&pool) {
+                pool = [pool[0] + near[0], pool[1] + near[1]];
+            }
+        }
+        weights[FAR] = 0.0;
+        let weights = weights.map(|weight| weight.max(ratio(&pool)));
         let greatest = weights.into_iter().fold(0.0, f64::max);
         if greatest > 0.0 {
             self.weights = weights.map(|weight| (weight / greatest).max(FLOOR) as f32);
@@ -214,21 +229,11 @@ fn backward(hmm: &Hmm, matrix: &mut Matrix, work: &mut Workspace) {
 
 #[multiversion(targets("x86_64+avx2"))]
 fn count_jumps(hmm: &Hmm, matrix: &Matrix, work: &mut Workspace) {
-    /// As many sums as stay in registers.
-    const GROUP: usize = 5;
     let mut taken = [0.0; NEAR + 1];
-    for first in (0..NEAR).step_by(GROUP) {
-        let mut sums = [[0.0; WIDTH]; GROUP];
-        let arriving = &work.arriving.as_flattened()[first..];
-        for (window, &leaving) in arriving.windows(2 * WIDTH).step_by(WIDTH).zip(&work.leaving[1..])
-        {
-            for (tap, sum) in sums.iter_mut().enumerate() {
-                *sum = add(*sum, mul(leaving, shifted(window, tap)));
-            }
-        }
-        for (tap, lanes) in (first..).zip(sums) {
-            taken[tap] = hmm.weights[tap] * sum(&[lanes]);
-        }
+    let leaving = &work.leaving[1..work.leaving.len() - 1];
+    for (tap, taken) in taken[..NEAR].iter_mut().enumerate() {
+        let arriving = work.arriving.as_flattened()[WIDTH - REACH + tap..].as_chunks().0;
+        *taken = hmm.weights[tap] * dot(leaving, &arriving[..leaving.len()]);
     }
     taken[FAR] = sum(&work.departures) - taken.iter().sum::<f32>();
 

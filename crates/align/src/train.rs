@@ -6,6 +6,11 @@ use tolmach_ibm1::{AlignmentModel, Em, Estimation, Matrix, Model1, Model2, TooMa
 
 use crate::{Alignment, Hmm, Link, Symmetrization};
 
+/// Added to each count of the translation table when the directions are trained to agree.
+const SMOOTHING: f32 = 1e-4;
+/// The probability of the empty word in the hidden Markov model.
+const EMPTY: f32 = 0.08;
+
 /// The model that gives the links.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -48,7 +53,7 @@ impl Default for Settings {
     fn default() -> Self {
         Settings {
             method: Method::default(),
-            iterations: 4,
+            iterations: 3,
             agreement: true,
             symmetrize: Symmetrization::default(),
         }
@@ -68,10 +73,6 @@ pub struct Iteration {
     pub log_likelihoods: [f64; 2],
 }
 
-fn env(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
-
 /// Links the words of every pair. A pair with an empty side, or with more than
 /// [`MAX_LENGTH`](crate::MAX_LENGTH) words on one, gets no links.
 pub fn align(
@@ -80,7 +81,7 @@ pub fn align(
     mut report: impl FnMut(Iteration),
 ) -> Result<Alignment, TooManyCells> {
     let estimation = if settings.agreement {
-        Estimation { agreement: true, smoothing: env("SM", 0.0) }
+        Estimation { agreement: true, smoothing: SMOOTHING }
     } else {
         Estimation::PLAIN
     };
@@ -96,12 +97,8 @@ pub fn align(
         Method::Model1 => training.finish(Method::Model1, Model1),
         Method::Model2 => training.finish(Method::Model2, Model2::default()),
         Method::Hmm => {
-            if env("M2", 0.0) > 0.0 {
-                training.train(Method::Model2, Model2::default());
-            } else {
-                training.train(Method::Model1, Model1);
-            }
-            training.finish(Method::Hmm, Hmm::new(env("P0", 0.2)))
+            training.train(Method::Model1, Model1);
+            training.finish(Method::Hmm, Hmm::new(EMPTY))
         }
     })
 }

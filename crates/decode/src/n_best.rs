@@ -117,12 +117,14 @@ impl<'a> Paths<'a> {
     fn extend_hash(&self, hash: u64, edge: &Edge) -> u64 {
         let options = self.sentence.options(edge.span);
         let choice = &options.choices[edge.choice as usize];
-        let copied =
-            || u64::from(self.sentence.first_copy[self.sentence.span(edge.span).start]) + 1;
-        let salt = if choice.entry.is_none() { copied() << 32 } else { 0 };
+        let spelling = |id: u32| match id {
+            NONE => {
+                1 << 32 | u64::from(self.sentence.first_copy[self.sentence.span(edge.span).start])
+            }
+            id => u64::from(id) + 1,
+        };
         options.words(choice).iter().fold(hash, |hash, word| {
-            (hash.rotate_left(31) ^ (salt + u64::from(word.id) + 1))
-                .wrapping_mul(0x9E37_79B9_7F4A_7C15)
+            (hash.rotate_left(31) ^ spelling(word.id)).wrapping_mul(0x9E37_79B9_7F4A_7C15)
         })
     }
 

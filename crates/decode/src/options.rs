@@ -10,6 +10,7 @@ use tolmach_lm::{LanguageModel, State};
 use tolmach_phrase::{Entries, Entry, PhraseTable};
 
 use crate::features::finite;
+use crate::lattice::NONE;
 use crate::{Decoder, Features, UNKNOWN_PENALTY};
 
 /// Source phrases with fewer entries than this are rare, and quick to rank again.
@@ -20,7 +21,7 @@ const MOST_CACHED: usize = 50_000;
 /// A word of a [`Choice`].
 #[derive(Clone, Copy)]
 pub(crate) struct TargetWord {
-    /// Its id in the phrase table.
+    /// Its id in the phrase table, or [`NONE`] for a copied word that is no target word.
     pub id: u32,
     /// Its id in the language model.
     pub lm: u32,
@@ -72,7 +73,8 @@ impl Options {
     pub fn copy(decoder: &Decoder, word: &str) -> Options {
         let mut options = Options::default();
         let score = decoder.weights.phrase_penalty - decoder.weights.word_penalty + UNKNOWN_PENALTY;
-        options.add(decoder, [(u32::MAX, decoder.lm.id(word))].into_iter(), score, None);
+        let id = decoder.phrases.target_words().id(word).unwrap_or(NONE);
+        options.add(decoder, [(id, decoder.lm.id(word))].into_iter(), score, None);
         options.rank()
     }
 

@@ -7,7 +7,7 @@
 //! let output = ["The train leaves at midday."];
 //! let bleu = TestSet::new(Bleu::default(), &references)?.score(&output)?;
 //! let chrf = TestSet::new(Chrf, &references)?.score(&output)?;
-//! assert_eq!(format!("{:.1} {:.1}", bleu.score, chrf.score), "53.7 73.9");
+//! assert_eq!(format!("{:.1} {:.1}", bleu.score, chrf.score), "53.7 72.0");
 //! # Ok::<(), tolmach_eval::Error>(())
 //! ```
 

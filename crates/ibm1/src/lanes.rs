@@ -35,6 +35,19 @@ pub fn sum(vectors: &[Lanes]) -> f32 {
     vectors.iter().fold([0.0; WIDTH], |sum, &vector| add(sum, vector)).iter().sum()
 }
 
+/// The sum of the products of two equally long rows of floats.
+#[inline(always)]
+pub fn dot(a: &[Lanes], b: &[Lanes]) -> f32 {
+    // Four sums, so that an addition need not wait for the one before it.
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    let mut sums = [[0.0; WIDTH]; 4];
+    for (a, b) in a.iter().zip(b) {
+        sums = from_fn(|i| add(sums[i], mul(a[i], b[i])));
+    }
+    let total = add(add(sums[0], sums[1]), add(sums[2], sums[3]));
+    sum(&[a_rest.iter().zip(b_rest).fold(total, |total, (&a, &b)| add(total, mul(a, b)))])
+}
+
 /// Multiplies all the floats by `factor`.
 #[inline(always)]
 pub fn scale_all(vectors: &mut [Lanes], factor: f32) {

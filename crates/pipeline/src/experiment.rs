@@ -30,6 +30,17 @@ pub struct Experiment {
     pub out: PathBuf,
 }
 
+/// What an experiment is to do.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// What to train on, and how.
+    pub training: Training,
+    /// The test sets, by name.
+    pub tests: Vec<(String, References)>,
+    /// Who made the corpus.
+    pub credit: String,
+}
+
 /// All that an experiment measured. It is saved as `report.json`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
@@ -70,8 +81,8 @@ impl Experiment {
         self.out.join("report.json")
     }
 
-    /// Runs every stage that has no result yet, and saves the report.
-    pub fn run(&self, progress: Progress) -> Result<Report, Error> {
+    /// Reads the manifest, and finds or downloads the files that it names.
+    pub fn plan(&self, progress: Progress) -> Result<Plan, Error> {
         let Manifest { from, to, corpus, settings } = Manifest::read(&self.manifest)?;
         settings.check()?;
         let locate = |name: &PathBuf| self.locate(&corpus, name, progress);
@@ -88,10 +99,16 @@ impl Experiment {
             languages: [from, to],
             settings,
         };
-        let read_test = |(name, files)| Ok((name, References::read(&locate_all(files)?)?));
-        let test_sets: Vec<(&String, References)> =
-            corpus.tests.iter().map(read_test).collect::<Result<_, Error>>()?;
+        let read_test = |(name, files): (&String, _)| {
+            Ok((name.clone(), References::read(&locate_all(files)?)?))
+        };
+        let tests = corpus.tests.iter().map(read_test).collect::<Result<_, Error>>()?;
+        Ok(Plan { training, tests, credit: corpus.credit })
+    }
 
+    /// Runs every stage that has no result yet, and saves the report.
+    pub fn run(&self, progress: Progress) -> Result<Report, Error> {
+        let Plan { training, tests: test_sets, credit } = self.plan(progress)?;
         let system = self.out.join(SYSTEM);
         let mut stages = Stages::cached_in(&system.join("stages"), progress)?;
         let (trained, model_key) = training.run_stages(&self.model(), &mut stages)?;
@@ -110,7 +127,7 @@ impl Experiment {
             save(&system.join(format!("{name}.out")), |file| {
                 output.iter().try_for_each(|line| writeln!(file, "{line}"))
             })?;
-            tests.push(evaluate::score(name, &test, &output, training.input())?);
+            tests.push(evaluate::score(&name, &test, &output, training.input())?);
         }
         stages.sweep();
 
@@ -121,7 +138,7 @@ impl Experiment {
                 .unwrap_or_default()
                 .to_string_lossy()
                 .into_owned(),
-            credit: corpus.credit.clone(),
+            credit,
             from: trained.model.from().clone(),
             to: trained.model.to.clone(),
             threads: rayon::current_num_threads(),

@@ -28,7 +28,7 @@ mod tuning;
 pub use download::DownloadError;
 pub use error::Error;
 pub use evaluate::{Sample, TestReport};
-pub use experiment::{Experiment, Report};
+pub use experiment::{Experiment, Plan, Report};
 pub use manifest::ManifestError;
 pub use prepare::CorpusReport;
 pub use stages::{Event, Progress, StageReport};

@@ -151,7 +151,8 @@ impl Training {
         if self.is_tokenized() { Input::Tokenized } else { Input::Raw }
     }
 
-    fn choose_languages(&self, progress: Progress) -> [Language; 2] {
+    /// The source and target languages: as given, or else from the names of the files.
+    pub fn choose_languages(&self, progress: Progress) -> [Language; 2] {
         let named = self.corpus.languages();
         std::array::from_fn(|side| {
             self.languages[side].clone().or_else(|| named[side].clone()).unwrap_or_else(|| {

@@ -75,7 +75,7 @@ pub struct TuneSettings {
 
 impl Default for TuneSettings {
     fn default() -> Self {
-        TuneSettings { method: Method::default(), rounds: 8, n_best: 100, beam: 30 }
+        TuneSettings { method: Method::default(), rounds: 6, n_best: 100, beam: 30 }
     }
 }
 

@@ -1,0 +1,179 @@
+//! Agreement with what Moses, KenLM and sacreBLEU give on public data. That data cannot be kept in
+//! the repository, so these run only on request, and `.ci/run` requests them.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use serde_json::Value;
+use tolmach_align::format_links;
+use tolmach_corpus::Lines;
+use tolmach_lm::{LanguageModel, State};
+use tolmach_phrase::PhraseTable;
+use tolmach_store::Stored;
+
+use crate::{Sandbox, repository};
+
+fn shared(name: &str) -> PathBuf {
+    repository().join("../shared").join(name)
+}
+
+fn numbers(text: &str) -> Vec<f32> {
+    text.split_whitespace().map(|number| number.parse().unwrap()).collect()
+}
+
+/// Runs a command in a folder of the shared data. `out` is its last argument.
+fn run_in(folder: &str, arguments: &str, out: Option<&PathBuf>) -> String {
+    let output =
+        Sandbox::new().command(arguments).args(out).current_dir(shared(folder)).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn phrase_and_reordering_scores_equal_those_of_moses() {
+    let sandbox = Sandbox::new();
+    run_in(
+        "reference/extract",
+        "phrases build corpus.de corpus.en links.txt --smoothing none --out",
+        Some(&sandbox.path("table")),
+    );
+    let table = PhraseTable::open(sandbox.path("table")).unwrap();
+    let [phrases, reordering] = ["phrase-table.gz", "reordering-table.gz"]
+        .map(|name| Lines::read(&shared("reference/extract").join(name)).unwrap());
+    assert_eq!(table.len(), phrases.to_vec().len() as u64);
+
+    let error = |log: f32, expected: f32| (log.exp() / expected - 1.0).abs();
+    let (mut worst, mut worst_lexical, mut ties) = (0f32, 0f32, 0);
+    for (line, orientations) in phrases.to_vec().into_iter().zip(reordering.to_vec()) {
+        let fields: Vec<&str> = line.split(" ||| ").collect();
+        let target: Vec<u32> =
+            fields[1].split(' ').map(|word| table.target_words().id(word).unwrap()).collect();
+        let entry =
+            table.lookup_words(fields[0].split(' ')).find(|entry| entry.target == target).unwrap();
+        let scores = numbers(fields[2]);
+        assert_eq!(entry.count as f32, numbers(fields[4])[2], "{line}");
+        let reordering = entry
+            .reordering
+            .iter()
+            .copied()
+            .zip(numbers(orientations.rsplit("|||").next().unwrap()));
+        worst = reordering
+            .chain([0, 2].map(|i| (entry.scores[i], scores[i])))
+            .map(|(log, expected)| error(log, expected))
+            .fold(worst, f32::max);
+
+        let lexical = error(entry.scores[1], scores[1]).max(error(entry.scores[3], scores[3]));
+        let links = format_links(&entry.links());
+        let same_links = links.len() == fields[3].len()
+            && fields[3].split(' ').all(|link| links.split(' ').any(|ours| ours == link));
+        if same_links && lexical < 5e-4 {
+            worst_lexical = worst_lexical.max(lexical);
+        } else {
+            assert!(entry.count > 1, "{line}");
+            ties += 1;
+        }
+    }
+    println!(
+        "{} pairs; worst relative error {worst:e}, lexical {worst_lexical:e}; {ties} ties settled otherwise",
+        table.len()
+    );
+    // The reference has 77 pairs whose most frequent inner links are tied.
+    assert!(worst < 1e-5 && ties <= 77);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn ngram_probabilities_equal_those_of_kenlm() {
+    let sandbox = Sandbox::new();
+    run_in("reference/lm", "lm train train.txt --order 4 --out", Some(&sandbox.path("lm")));
+    let lm = LanguageModel::open(sandbox.path("lm")).unwrap();
+    let arpa = Lines::read(&shared("reference/lm/model.arpa.gz")).unwrap();
+    let rows = arpa
+        .to_vec()
+        .into_iter()
+        .map(|line| line.split('\t').collect::<Vec<_>>())
+        .filter(|fields| fields.len() > 1);
+    let ngrams: HashMap<&str, (f32, f32)> = rows
+        .map(|fields| {
+            (
+                fields[1],
+                (numbers(fields[0])[0], fields.get(2).map_or(0.0, |backoff| numbers(backoff)[0])),
+            )
+        })
+        .collect();
+    assert_eq!(lm.counts().iter().sum::<u64>(), ngrams.len() as u64);
+
+    let step = |(_, state): (f32, State), word: &str| match word {
+        "<s>" => (0.0, lm.start()),
+        "</s>" => lm.score(&state, lm.end()),
+        _ => lm.score(&state, lm.id(word)),
+    };
+    let after = |words: &str| words.split_whitespace().fold((0.0, State::default()), step);
+    // An unknown word backs off all the way, which lays the back-off weights bare.
+    let unknown_after = |words: &str| step(after(words), "<unk>").0;
+    let mut worst = 0f32;
+    for (ngram, (probability, backoff)) in &ngrams {
+        let shorter = ngram.split_once(' ').map_or("", |(_, rest)| rest);
+        worst = worst
+            .max((after(ngram).0 - probability).abs())
+            .max((unknown_after(ngram) - unknown_after(shorter) - backoff).abs());
+    }
+    println!("{} n-grams; worst error in log10 {worst:e}", ngrams.len());
+    assert!(worst < 1e-5);
+
+    sandbox.write("test.txt", std::fs::read(shared("reference/lm/test.txt")).unwrap());
+    let (scores, log) = sandbox.run("lm score lm test.txt", "");
+    let expected = numbers(&std::fs::read_to_string(shared("reference/lm/scores.txt")).unwrap());
+    assert_eq!(numbers(&scores).len(), expected.len());
+    assert!(
+        numbers(&scores)
+            .iter()
+            .zip(expected)
+            .all(|(found, expected)| (found - expected).abs() < 1e-4)
+    );
+    assert!(log.contains("perplexity 46.2854, or 36.0606"), "{log}");
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn bleu_and_chrf_equal_those_of_sacrebleu() {
+    let expected: Vec<Value> =
+        serde_json::from_slice(&std::fs::read(shared("data/metrics/sacrebleu.json")).unwrap())
+            .unwrap();
+    let is_default = |row: &&Value| {
+        row["metric"] != "TER"
+            && row["options"].as_object().unwrap().values().all(|value| value == "13a")
+    };
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let mut checked = 0;
+    for row in expected.iter().filter(is_default) {
+        let references: String = row["refs"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|name| format!(" --ref ref.{}.gz", text(name)))
+            .collect();
+        let arguments = format!(
+            "score systems/{}.gz --json --metric {}{references}",
+            text(&row["system"]),
+            text(&row["metric"])
+        );
+        let found: Value = serde_json::from_str(&run_in(
+            &format!("data/metrics/{}", text(&row["pair"])),
+            &arguments,
+            None,
+        ))
+        .unwrap();
+        assert!(
+            (found[0]["score"].as_f64().unwrap() - row["score"].as_f64().unwrap()).abs() < 1e-9,
+            "{found} for {row}"
+        );
+        assert_eq!(
+            text(&found[0]["signature"]).split("version").next(),
+            text(&row["signature"]).split("version").next()
+        );
+        checked += 1;
+    }
+    assert_eq!(checked, 79);
+}
