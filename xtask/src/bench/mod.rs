@@ -1,0 +1,83 @@
+//! Whole commands, timed side by side with their peers on the same files.
+
+mod stages;
+mod workshop;
+
+use std::io::Write;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use serde::Serialize;
+use tolmach_pipeline::Experiment;
+
+use stages::Stage;
+use workshop::Workshop;
+
+#[derive(Args)]
+pub struct Bench {
+    /// The stages to time [default: all]
+    #[arg(value_name = "STAGE")]
+    stages: Vec<Stage>,
+    /// The experiment whose corpus is used: a name in corpora/, or a file
+    #[arg(long, value_name = "NAME", default_value = "starter")]
+    corpus: PathBuf,
+    /// A folder of corpus folders, to use in place of downloads
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// The folder for working files and bench.json [default: experiments/bench-NAME]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Take the median of this many runs. The Moses pipeline runs once
+    #[arg(long, value_name = "N", default_value = "3")]
+    runs: NonZeroUsize,
+}
+
+/// One program's time on one task.
+#[derive(Serialize)]
+struct Row {
+    task: &'static str,
+    program: &'static str,
+    /// `None` if the program is not on PATH.
+    seconds: Option<f64>,
+    remark: String,
+}
+
+impl Bench {
+    pub fn run(self) -> Result<()> {
+        let manifest = crate::manifest(&self.corpus)?;
+        let name = manifest.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let out =
+            self.out.unwrap_or_else(|| Path::new("experiments").join(format!("bench-{name}")));
+        let plan = Experiment { manifest, data: self.data, out: out.clone() }.plan(&|_| {})?;
+        let workshop = Workshop::new(&plan, &out.join("bench-files"), self.runs.get())?;
+
+        let mut stdout = std::io::stdout();
+        writeln!(
+            stdout,
+            "{name}, {} threads\n\n{:<16}{:<12}{:>9}{:>8}",
+            rayon::current_num_threads(),
+            "task",
+            "program",
+            "seconds",
+            "ratio"
+        )?;
+        let mut rows: Vec<Row> = Vec::new();
+        for stage in if self.stages.is_empty() { Stage::value_variants() } else { &self.stages } {
+            for row in stage.run(&workshop)? {
+                // Each task's first row is this project's.
+                let ours = rows.iter().find(|first| first.task == row.task).unwrap_or(&row).seconds;
+                let times = match row.seconds.zip(ours) {
+                    Some((seconds, ours)) => {
+                        format!("{seconds:>9.3}{:>8.1}  {}", seconds / ours, row.remark)
+                    }
+                    None => "not on PATH".to_owned(),
+                };
+                writeln!(stdout, "{:<16}{:<12}{}", row.task, row.program, times.trim_end())?;
+                rows.push(row);
+            }
+        }
+        Ok(std::fs::write(out.join("bench.json"), serde_json::to_string_pretty(&rows)? + "\n")?)
+    }
+}
