@@ -34,6 +34,10 @@ pub fn read_parallel(paths: &[&Path], need_text: usize) -> Result<Vec<Lines>, Bi
     if paths.iter().filter(|&&path| path == Path::new("-")).count() > 1 {
         return Err(BitextError::StandardInputTwice);
     }
+    // A missing file must not wait for a pipe beside it to end.
+    for &path in paths.iter().filter(|&&path| path != Path::new("-")) {
+        path.metadata().map_err(|cause| ReadError::Io { name: display_name(path), cause })?;
+    }
     let read = |i: usize| {
         if i < need_text { Lines::read(paths[i]) } else { LineReader::open(paths[i])?.read_all() }
     };
@@ -74,10 +78,13 @@ impl BitextFiles {
 
     /// The source and target languages that the names give.
     pub fn languages(&self) -> [Option<Language>; 2] {
-        match &self.target {
-            Some(target) => [Language::of_file(&self.source), Language::of_file(target)],
-            None => <[Language; 2]>::try_from(Language::of_sides(&self.source))
-                .map_or([None, None], |both| both.map(Some)),
+        let both = |path: &Path| <[Language; 2]>::try_from(Language::of_sides(path)).ok();
+        match (both(&self.source), &self.target) {
+            (Some(pair), None) => pair.map(Some),
+            (None, None) => [None, None],
+            // As in `train.de-en.src` and `train.de-en.tgt`.
+            (Some(pair), Some(target)) if both(target).as_ref() == Some(&pair) => pair.map(Some),
+            (_, Some(target)) => [Language::of_file(&self.source), Language::of_file(target)],
         }
     }
 
@@ -114,7 +121,7 @@ impl fmt::Display for BitextFiles {
 
 /// The separator that stands exactly once on every line with text.
 fn separator(lines: &Lines, path: &Path) -> Result<&'static str, BitextError> {
-    let rows = || (1..).zip(lines.as_str().lines()).filter(|(_, line)| !line.trim().is_empty());
+    let rows = || (1..).zip(lines.as_str().lines()).filter(|(_, line)| !crate::is_blank(line));
     let fits =
         |separator: &str| rows().filter(|(_, line)| line.matches(separator).count() == 1).count();
     let (separator, called) =

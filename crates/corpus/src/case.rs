@@ -6,7 +6,7 @@ use icu_casemap::CaseMapper;
 
 use crate::Language;
 use crate::chars::ends_sentence;
-use crate::protected::is_protected;
+use crate::protected::{is_protected, is_tag};
 
 /// Which letters of a word are capitals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,27 +73,60 @@ pub enum Casing {
 }
 
 impl Casing {
-    /// Gives truecased `words` this casing. URLs, placeholders and units keep their own.
-    pub fn restore(self, words: &mut [Cow<'_, str>], language: &Language) {
-        let mut starts_sentence = self != Casing::Lower;
-        let mut after_number = false;
-        for word in words {
-            let is_unit = after_number && is_unit(word);
-            if self == Casing::Upper {
-                if !is_unit && matches!(Shape::of(word), Shape::Lower | Shape::Capital) {
+    /// Gives truecased `words` this casing. URLs, placeholders and units keep their own. If the
+    /// `original` tokens make as many sentences, each sentence begins as its original does.
+    pub fn restore(
+        self,
+        words: &mut [Cow<'_, str>],
+        language: &Language,
+        original: &[crate::Token],
+    ) {
+        if self == Casing::Upper {
+            let mut after_number = false;
+            for word in words {
+                if !(after_number && is_unit(word))
+                    && matches!(Shape::of(word), Shape::Lower | Shape::Capital)
+                {
                     *word = language.uppercase(word).into_owned().into();
                 }
-            } else if starts_sentence
-                && word.starts_with(char::is_lowercase)
-                && Shape::of(word) == Shape::Lower
-            {
-                *word = language.capitalize(word).into_owned().into();
+                after_number = word.ends_with(char::is_numeric);
             }
-            after_number = word.ends_with(char::is_numeric);
-            starts_sentence =
-                ends_sentence(word) || (starts_sentence && !word.contains(char::is_alphanumeric));
+            return;
+        }
+        let (starts, original_starts) = (sentence_starts(words), sentence_starts(original));
+        for (sentence, &at) in starts.iter().enumerate() {
+            let small = match sentence {
+                0 => self == Casing::Lower,
+                _ => {
+                    starts.len() == original_starts.len()
+                        && Shape::of(&original[original_starts[sentence]].text) == Shape::Lower
+                }
+            };
+            if !small
+                && words[at].starts_with(char::is_lowercase)
+                && Shape::of(&words[at]) == Shape::Lower
+            {
+                words[at] = language.capitalize(&words[at]).into_owned().into();
+            }
         }
     }
+}
+
+/// Whether a token can be the first word of a sentence, as punctuation and tags cannot.
+pub(crate) fn is_word(token: &str) -> bool {
+    token.contains(char::is_alphanumeric) && !is_tag(token)
+}
+
+fn sentence_starts(tokens: &[impl AsRef<str>]) -> Vec<usize> {
+    let (mut starts, mut waiting) = (Vec::new(), true);
+    for (at, token) in tokens.iter().map(AsRef::as_ref).enumerate() {
+        if waiting && is_word(token) {
+            starts.push(at);
+            waiting = false;
+        }
+        waiting |= ends_sentence(token);
+    }
+    starts
 }
 
 /// Symbols of units, which mean something else or nothing in another case.

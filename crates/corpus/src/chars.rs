@@ -63,3 +63,8 @@ pub(crate) fn ends_sentence(token: &str) -> bool {
                 .chars()
                 .all(|c| matches!(c, '!' | '?' | '。' | '！' | '？' | '।' | '॥' | '؟' | '۔')))
 }
+
+/// Whether a line has nothing but white space and invisible characters.
+pub fn is_blank(line: &str) -> bool {
+    line.chars().all(|c| is_space(c) || is_invisible(c))
+}

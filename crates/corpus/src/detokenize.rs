@@ -2,19 +2,44 @@
 
 use std::ops::Range;
 
-use crate::Language;
 use crate::chars::{is_apostrophe, is_unspaced};
 use crate::language::{Conventions, Suffixes, listed};
+use crate::protected::is_tag;
+use crate::{Language, Token};
 
 /// What a token wants on one side. Where two meet, the greater wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Side {
     Free,
+    /// Attached, unless the original says otherwise.
+    Leaning,
     Spaced,
     Attached,
 }
 
-use Side::{Attached, Free, Spaced};
+use Side::{Attached, Free, Leaning, Spaced};
+
+/// Whether two neighbours in a translation should touch, as far as the original can tell. Each comes
+/// with the position of the `original` token that it repeats, if it repeats one.
+pub fn touching(original: &[Token], left: Option<usize>, right: Option<usize>) -> Option<bool> {
+    let touches_next =
+        |at: usize| matches!(original.get(at..), Some([a, b, ..]) if a.span.end == b.span.start);
+    // Tags and slashes keep their own spacing, whatever their neighbours have become.
+    let keeps_spacing =
+        |&at: &usize| is_tag(&original[at].text) || matches!(&*original[at].text, "/" | "\\");
+    let together = left.filter(|&left| right == Some(left + 1));
+    let before = together
+        .or(left.filter(keeps_spacing))
+        .or(right.filter(keeps_spacing).and_then(|right| right.checked_sub(1)));
+    before.map(touches_next)
+}
+
+#[derive(Default)]
+struct Quotes {
+    open: Vec<char>,
+    /// Whether a later token could close the present one.
+    closed_later: bool,
+}
 
 /// Joins the tokens of one language.
 #[derive(Clone, Debug)]
@@ -30,30 +55,42 @@ impl Detokenizer {
 
     /// The text of `tokens`.
     pub fn detokenize(&self, tokens: &[impl AsRef<str>]) -> String {
-        self.detokenize_with(tokens, |_| false, |_| {})
+        self.detokenize_with(tokens, |_| None, |_| {})
     }
 
     /// The text of `tokens`, giving `place` the bytes of each in turn. Where the language has no
-    /// rule, token `i` touches the one before it if `touches(i)`.
+    /// rule, `touches(i)` may say whether token `i` touches the one before it.
     pub fn detokenize_with(
         &self,
         tokens: &[impl AsRef<str>],
-        touches: impl Fn(usize) -> bool,
+        touches: impl Fn(usize) -> Option<bool>,
         mut place: impl FnMut(Range<usize>),
     ) -> String {
         let word = |i: usize| tokens.get(i).map_or("", AsRef::as_ref);
         let mut text = String::with_capacity(tokens.len() * 7);
-        let mut open_quotes = Vec::new();
+        let could_close = |i: &usize| {
+            matches!(word(*i), "'" | "”") && !word(i.wrapping_sub(1)).ends_with(['s', 'S'])
+        };
+        let last_closer = (0..tokens.len()).rfind(could_close).unwrap_or(0);
+        let mut quotes = Quotes::default();
         let mut wanted = Attached;
         for i in 0..tokens.len() {
             let (previous, token, next) = (word(i.wrapping_sub(1)), word(i), word(i + 1));
-            let (left, right) = self.sides(previous, token, next, &mut open_quotes);
+            quotes.closed_later = i < last_closer && word(last_closer) == token;
+            let (left, right) = self.sides(previous, token, next, &mut quotes);
             let spaced = match wanted.max(left) {
                 Attached => false,
                 Spaced => true,
+                Leaning => touches(i) == Some(false),
                 Free => {
-                    !(touches(i)
-                        || (token.starts_with(is_unspaced) && previous.ends_with(is_unspaced)))
+                    let (before, after) =
+                        (previous.ends_with(is_unspaced), token.starts_with(is_unspaced));
+                    let unspaced = if self.conventions.never_spaced {
+                        before || after
+                    } else {
+                        before && after
+                    };
+                    !(unspaced || touches(i) == Some(true))
                 }
             };
             if spaced {
@@ -66,7 +103,7 @@ impl Detokenizer {
         text
     }
 
-    fn sides(&self, previous: &str, token: &str, next: &str, open: &mut Vec<char>) -> (Side, Side) {
+    fn sides(&self, previous: &str, token: &str, next: &str, quotes: &mut Quotes) -> (Side, Side) {
         let conventions = &self.conventions;
         let first = token.chars().next().unwrap_or(' ');
         let rest = token.get(first.len_utf8()..).unwrap_or("");
@@ -83,13 +120,13 @@ impl Detokenizer {
             '\'' | '’' if rest.starts_with(char::is_alphanumeric) => (Attached, Free),
             '-' if listed(conventions.clitics, rest) => (Attached, Free),
             '?' | '!' | ':' | ';' if conventions.spaced_punctuation => (Spaced, Free),
-            '.' if rest.starts_with(char::is_alphanumeric) => (Free, Free),
+            '.' if rest.contains(char::is_alphanumeric) => (Free, Free),
             '.' | '?' | '!' => (Attached, Free),
             _ if !rest.is_empty() => (Free, Free),
             ',' | ':' | ';' | '…' | ')' | ']' | '}' | '™' | '®' | '।' | '॥' | '،' | '؛' | '؟'
             | '۔' => (Attached, Free),
             '(' | '[' | '{' | '¿' | '¡' => (Free, Attached),
-            '/' | '\\' => (Attached, Attached),
+            '/' | '\\' => (Leaning, Leaning),
             '\u{3001}'..='\u{3011}' | '，' | '！' | '？' | '：' | '；' | '（' | '）' | '・' => {
                 (Attached, Attached)
             }
@@ -101,7 +138,7 @@ impl Detokenizer {
                 (Free, Attached)
             }
             '"' | '\'' | '“' | '”' | '„' | '‘' | '’' | '‚' | '«' | '»' | '‹' | '›' => {
-                self.quote_sides(previous, first, next, open)
+                self.quote_sides(previous, first, next, quotes)
             }
             _ => (Free, Free),
         }
@@ -113,17 +150,22 @@ impl Detokenizer {
         previous: &str,
         mark: char,
         next: &str,
-        open: &mut Vec<char>,
+        quotes: &mut Quotes,
     ) -> (Side, Side) {
         let conventions = &self.conventions;
         if is_apostrophe(mark) {
             let before_suffix =
                 matches!(conventions.suffixes, Suffixes::Listed(list) if listed(list, next));
-            if before_suffix || listed(conventions.elisions, previous) {
+            let after_name = matches!(conventions.suffixes, Suffixes::Any)
+                && previous.starts_with(|c: char| c.is_uppercase() || c.is_numeric())
+                && quotes.open.is_empty()
+                && !quotes.closed_later
+                && next.starts_with(char::is_lowercase);
+            if before_suffix || after_name || listed(conventions.elisions, previous) {
                 return (Attached, Attached);
             }
         }
-        let closes_last = open.last().is_some_and(|&last| match last {
+        let closes_last = quotes.open.last().is_some_and(|&last| match last {
             '„' => mark == '“' || mark == '”',
             '‚' => mark == '‘' || mark == '’',
             '“' => mark == '”',
@@ -133,6 +175,7 @@ impl Detokenizer {
             _ => mark == last,
         });
         let cannot_open = match mark {
+            '\'' | '”' if quotes.closed_later => false,
             '”' | '’' => true,
             '»' | '›' if conventions.spaced_punctuation => true,
             // The possessive of a plural.
@@ -151,9 +194,9 @@ impl Detokenizer {
         };
         let outer = |neighbour: &str| if neighbour.contains(is_unspaced) { Attached } else { Free };
         if closes_last {
-            open.pop();
+            quotes.open.pop();
         } else if !cannot_open {
-            open.push(mark);
+            quotes.open.push(mark);
             return (outer(previous), inner);
         }
         (inner, outer(next))

@@ -49,7 +49,21 @@ const THREE_LETTER_CODES: [(&str, &str); 16] = [
 impl Language {
     /// The language that a name such as `train.fr.gz` or `train_fr.txt` gives.
     pub fn of_file(path: &Path) -> Option<Language> {
-        Self::of_sides(path).pop()
+        let mut found = Self::of_sides(path);
+        // The name of one side that has two codes, as `train.pt-br` does, ends in a region.
+        if let [first, second] = &found[..] {
+            let tag = format!("{first}-{second}");
+            if path
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .split('.')
+                .any(|part| part.eq_ignore_ascii_case(&tag))
+            {
+                return tag.parse().ok();
+            }
+        }
+        found.pop()
     }
 
     /// The languages that a name such as `corpus.fr-en.tsv` gives, in order.
@@ -78,6 +92,11 @@ impl Language {
     /// The tag without its region or script.
     pub fn code(&self) -> &str {
         self.0.language.as_str()
+    }
+
+    /// Whether the language is written without spaces between words.
+    pub fn is_unspaced(&self) -> bool {
+        matches!(self.code(), "zh" | "yue" | "ja" | "th" | "lo" | "km" | "my")
     }
 
     pub(crate) fn conventions(&self) -> Conventions {
@@ -132,6 +151,7 @@ impl Language {
                 leading_percent: true,
                 ..plain
             },
+            "zh" | "yue" | "ja" => Conventions { never_spaced: true, ..plain },
             _ => plain,
         }
     }
@@ -156,6 +176,8 @@ pub(crate) struct Conventions {
     pub spaced_percent: bool,
     /// `%50`.
     pub leading_percent: bool,
+    /// Not even digits and Latin words have a space between them and the language's own script.
+    pub never_spaced: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -168,6 +190,9 @@ pub(crate) enum Suffixes {
 
 /// Whether `word`, in any case, is in a list of [`Conventions`].
 pub(crate) fn listed(list: &str, word: &str) -> bool {
+    if word.len() > list.len() {
+        return false;
+    }
     if word.is_ascii() {
         return !word.is_empty()
             && list

@@ -36,10 +36,12 @@ mod vocabulary;
 
 pub use bitext::{Bitext, BitextError, BitextFiles, ParallelLines, read_parallel};
 pub use case::Casing;
+pub use chars::is_blank;
 pub use clean::{Cleaning, Reason};
-pub use detokenize::Detokenizer;
+pub use detokenize::{Detokenizer, touching};
 pub use language::{Language, UnknownLanguage};
 pub use lines::{LineReader, Lines, ReadError, display_name};
+pub use normalize::normalize;
 pub use split::split_long_line;
 pub use suffixes::Suffixes;
 pub use text::{END, Text, TooLarge};

@@ -46,7 +46,7 @@ impl Lines {
     /// Reads a whole file, which must hold more than white space. `-` is standard input.
     pub fn read(path: &Path) -> Result<Lines, ReadError> {
         let lines = LineReader::open(path)?.read_all()?;
-        if lines.0.trim_start().is_empty() {
+        if crate::is_blank(&lines.0) {
             return Err(ReadError::Empty { name: display_name(path) });
         }
         Ok(lines)

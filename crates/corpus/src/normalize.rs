@@ -7,6 +7,11 @@ use icu_segmenter::GraphemeClusterSegmenter;
 
 use crate::chars::is_invisible;
 
+/// `line` as the tokeniser sees it: in NFC, and without invisible characters.
+pub fn normalize(line: &str) -> std::borrow::Cow<'_, str> {
+    Normalized::new(line).map_or(line.into(), |normal| normal.text.into())
+}
+
 pub(crate) struct Normalized {
     pub text: String,
     /// For each byte of `text`, the original bytes of the character or cluster that it came from.

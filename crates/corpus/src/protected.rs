@@ -1,7 +1,7 @@
 //! Tokens that are not language, and so are never split or recased: URLs, addresses, placeholders,
 //! tags and entities. Each matcher gives the length of its match at the start of spaceless text.
 
-use crate::chars::is_unspaced;
+use crate::chars::{is_mark, is_unspaced, is_word_start};
 
 /// Bounds each look ahead, so that a long run without spaces is scanned in linear time.
 const LONGEST_NAME: usize = 128;
@@ -16,13 +16,32 @@ pub(crate) fn protected_length(text: &str) -> Option<usize> {
         b'<' => tag(bytes),
         b'&' => entity(bytes),
         b'@' | b'#' => handle(bytes),
-        first if first.is_ascii_alphanumeric() => url(text).or_else(|| address(bytes)),
-        _ => None,
+        b'[' => index(bytes),
+        _ => url(text).or_else(|| address(text)),
     }
 }
 
 pub(crate) fn is_protected(token: &str) -> bool {
-    protected_length(token) == Some(token.len())
+    protected_length(token).or_else(|| path_length(token)) == Some(token.len())
+}
+
+pub(crate) fn is_tag(token: &str) -> bool {
+    token.starts_with('<') && tag(token.as_bytes()) == Some(token.len())
+}
+
+/// The length of `/etc/hosts`, `~/notes` or `.profile`, which are paths only after a space.
+pub(crate) fn path_length(text: &str) -> Option<usize> {
+    let name = ["/", "./", "../", "~/", "."].iter().find_map(|start| text.strip_prefix(start))?;
+    let end = run(text.as_bytes(), 0, |byte| is_name(byte) || b"/.-~".contains(&byte));
+    let is_path = name.starts_with(|c: char| c.is_ascii_lowercase()) || text[1..end].contains('/');
+    (is_path && !text[end..].starts_with(is_word_start))
+        .then(|| text[..end].trim_end_matches('.').len())
+}
+
+/// `[1]` and `[x]`.
+fn index(bytes: &[u8]) -> Option<usize> {
+    let digits = run(bytes, 1, |byte| byte.is_ascii_digit());
+    one_of(bytes, digits.max(2), b"]").filter(|_| is_name(bytes[1]))
 }
 
 /// Where the run of accepted bytes that starts at `from` ends.
@@ -91,11 +110,11 @@ fn url(text: &str) -> Option<usize> {
     let has_scheme = bytes[host..].starts_with(b"://");
     let has_www = host > 4 && bytes[..4].eq_ignore_ascii_case(b"www.");
     // Without either, only a path tells `example.org/a` from words and punctuation.
-    let has_path = bytes.get(host) == Some(&b'/')
+    let has_path = matches!(bytes[host..], [b'/', ..] | [b'?', b'a'..=b'z', ..])
         && text[..host].rsplit_once('.').is_some_and(|(_, top)| {
             top.len() > 1 && top.bytes().all(|byte| byte.is_ascii_alphabetic())
         });
-    if !(has_scheme || has_www || has_path) {
+    if !(has_scheme || has_www || has_path) || !bytes[0].is_ascii_alphanumeric() {
         return None;
     }
     let mut open = 0;
@@ -112,9 +131,17 @@ fn url(text: &str) -> Option<usize> {
 }
 
 /// An e-mail address.
-fn address(bytes: &[u8]) -> Option<usize> {
-    let domain =
-        one_of(bytes, run(bytes, 0, |byte| is_name(byte) || b".+-%:".contains(&byte)), b"@")?;
-    let end = run(bytes, domain, |byte| is_name(byte) || b".-".contains(&byte));
-    bytes[domain..end].iter().rposition(u8::is_ascii_alphanumeric).map(|last| domain + last + 1)
+fn address(text: &str) -> Option<usize> {
+    let at = text.bytes().take(LONGEST_NAME).position(|byte| byte == b'@')?;
+    let allowed =
+        |others: &'static str| move |c: char| is_word_start(c) || is_mark(c) || others.contains(c);
+    let (name, rest) = (&text[..at], &text[at + 1..]);
+    if !(name.starts_with(is_word_start)
+        && name.chars().all(allowed(".+-%:"))
+        && rest.starts_with(is_word_start))
+    {
+        return None;
+    }
+    let domain = &rest[..rest.len() - rest.trim_start_matches(allowed(".-")).len()];
+    Some(at + 1 + domain.trim_end_matches(['.', '-']).len())
 }

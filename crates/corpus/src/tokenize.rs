@@ -10,7 +10,7 @@ use crate::Language;
 use crate::chars::{is_apostrophe, is_mark, is_space, is_unspaced, is_word_start};
 use crate::language::{Conventions, Suffixes, listed};
 use crate::normalize::Normalized;
-use crate::protected::protected_length;
+use crate::protected::{path_length, protected_length};
 
 static WORD_SEGMENTER: LazyLock<WordSegmenterBorrowed<'static>> =
     LazyLock::new(|| WordSegmenter::new_dictionary(Default::default()));
@@ -70,7 +70,6 @@ impl Tokenizer {
     }
 
     fn scan(&self, line: &str, mut emit: impl FnMut(Range<usize>)) {
-        let line_end = line.trim_end_matches(is_space).len();
         for chunk in line.split(is_space).filter(|chunk| !chunk.is_empty()) {
             let start = offset_in(line, chunk);
             let end = start + chunk.len();
@@ -78,37 +77,47 @@ impl Tokenizer {
                 emit(start..end);
                 continue;
             }
-            let mut at = start;
-            while at < end {
-                let (previous, rest) = (line[start..at].chars().next_back(), &line[at..end]);
-                self.next_tokens(previous, rest, end == line_end, &mut |length| {
-                    emit(at..at + length);
-                    at += length;
-                });
+            let following = line[end..].chars().find(|&c| !is_space(c));
+            let mut last = start..start;
+            while last.end < end {
+                self.next_tokens(
+                    &line[last.clone()],
+                    &line[last.end..end],
+                    following,
+                    &mut |length| {
+                        last = last.end..last.end + length;
+                        emit(last.clone());
+                    },
+                );
             }
         }
     }
 
     /// Gives the length of the first token of `rest`, and of any others that come with it.
-    /// `rest` has no spaces, and `previous` is the character that touches it.
+    /// `rest` has no spaces. `touching` is the token right before it, if there is no space between
+    /// them, and `following` is the first character after the next space.
     fn next_tokens(
         &self,
-        previous: Option<char>,
+        touching: &str,
         rest: &str,
-        ends_line: bool,
+        following: Option<char>,
         emit: &mut dyn FnMut(usize),
     ) {
+        let previous = touching.chars().next_back();
+        let after_number = previous.is_some_and(char::is_numeric)
+            && !touching.contains(|c: char| c.is_alphabetic() || c == '%');
         let mut chars = rest.chars();
         let Some(first) = chars.next() else { return };
         let before_digit = chars.next().is_some_and(|c| c.is_ascii_digit());
         let is_percent_sign = first == '%'
-            && (previous.is_some_and(char::is_numeric)
+            && (after_number
                 || (before_digit && self.conventions.leading_percent && !rest.contains('$')));
         let begins_number = matches!(first, '-' | '+' | '−' | '±' | '.')
             && before_digit
             && previous.is_none_or(|c| "([{=:<>~\"'“«$€£".contains(c));
 
-        if let Some(length) = protected_length(rest).filter(|_| !is_percent_sign) {
+        let path = || path_length(rest).filter(|_| previous.is_none_or(|c| "(\"“«".contains(c)));
+        if let Some(length) = protected_length(rest).or_else(path).filter(|_| !is_percent_sign) {
             emit(length);
         } else if is_unspaced(first) {
             let end = rest.find(|c| !is_unspaced(c) && !is_mark(c)).unwrap_or(rest.len());
@@ -119,7 +128,7 @@ impl Tokenizer {
         } else if is_word_start(first) || begins_number {
             let word = &rest[..self.word_length(rest)];
             let after = &rest[word.len()..];
-            match self.ending_length(word, after, ends_line) {
+            match self.ending_length(word, after, following) {
                 0 => self.split_clitics(word, emit),
                 ending => emit(word.len() + ending),
             }
@@ -158,7 +167,7 @@ impl Tokenizer {
     }
 
     /// The length of the apostrophe, hyphen or full stop in `after` that belongs to `word`.
-    fn ending_length(&self, word: &str, after: &str, ends_line: bool) -> usize {
+    fn ending_length(&self, word: &str, after: &str, following: Option<char>) -> usize {
         let mut chars = after.chars();
         let Some(first) = chars.next() else { return 0 };
         let next = chars.next();
@@ -174,12 +183,16 @@ impl Tokenizer {
                 let is_ordinal = self.conventions.ordinal_dot
                     && word.len() <= 2
                     && word.bytes().all(|byte| byte.is_ascii_digit());
-                let mid_line = !(ends_line && next.is_none_or(|c| "\"'”’»)".contains(c)));
+                let mid_line = !(following.is_none() && next.is_none_or(|c| "\"'”’»)".contains(c)));
+                // A small letter, or English "I", is as likely a word that ends its sentence.
+                let is_initial = is_letter(word)
+                    && ((word.starts_with(char::is_uppercase) && word != "I")
+                        || following.is_some_and(|c| c.is_lowercase() || c.is_numeric()));
                 if word.contains('.') {
                     word.split('.').all(is_letter)
                 } else {
                     mid_line
-                        && (is_letter(word)
+                        && (is_initial
                             || is_ordinal
                             || listed(self.conventions.abbreviations, word))
                 }

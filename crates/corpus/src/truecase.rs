@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use rayon::prelude::*;
 use tolmach_store::{Array, Kind, Reader, Stored, Writer};
 
-use crate::case::{Shape, is_unit};
+use crate::case::{Shape, is_unit, is_word};
 use crate::chars::{ends_sentence, is_apostrophe};
 use crate::protected::is_protected;
 use crate::{Casing, Language, Text, TooLarge, Vocabulary, WordId};
@@ -57,7 +57,7 @@ impl Position {
     fn of(token: &str) -> Position {
         match token {
             _ if ends_sentence(token) => Position::Stop,
-            _ if !token.contains(char::is_alphanumeric) => Position::Other,
+            _ if !is_word(token) => Position::Other,
             _ if token.ends_with(char::is_numeric) => Position::Number,
             _ if token.ends_with('.') && token.starts_with(char::is_uppercase) => {
                 Position::Abbreviation
@@ -220,7 +220,10 @@ fn choose<'a>(words: &[&'a Word], mut emit: impl FnMut(&'a str)) -> Casing {
                 Shape::Capital => {
                     initial || title || (!word.known && previous != Position::Abbreviation)
                 }
-                Shape::Lower | Shape::Mixed => !word.known,
+                // A lone letter is a symbol, unless it is English "I".
+                Shape::Lower | Shape::Mixed => {
+                    !word.known && (word.letters > 1 || word.text == "i")
+                }
             };
             emit(word.usual.filter(|_| change).unwrap_or(&word.text));
             initial = word.position.next_is_initial(initial);
@@ -239,8 +242,16 @@ fn casing(words: &[&Word]) -> Casing {
     let all_capitals = words
         .iter()
         .all(|word| in_capitals(word) || word.shape == Shape::Mixed || is_unit(&word.text));
-    // A line of nothing but acronyms is not shouted.
-    if all_capitals && words.iter().any(|word| word.shape == Shape::Upper && word.usual.is_some()) {
+    // A line of nothing but acronyms is not shouted, nor is one in a script without case.
+    let raised =
+        words.iter().filter(|word| word.shape == Shape::Upper && word.usual.is_some()).count();
+    let caseless = words
+        .iter()
+        .filter(|word| {
+            word.shape == Shape::Uncased && word.letters > 0 && !is_protected(&word.text)
+        })
+        .count();
+    if all_capitals && raised > 0 && caseless == 0 {
         return Casing::Upper;
     }
     match words.iter().find(|word| !matches!(word.position, Position::Other | Position::Stop)) {

@@ -142,4 +142,10 @@ fn languages_come_from_file_names() {
             Language::of_sides(Path::new(name)).iter().map(Language::to_string).collect();
         assert_eq!(found.join(" "), expected, "{name}");
     }
+    for (source, target, expected) in
+        [("a.de-en.src", "a.de-en.tgt", ["de", "en"]), ("a.pt-br", "my_fr.txt", ["pt-BR", "fr"])]
+    {
+        let files = BitextFiles { source: source.into(), target: Some(target.into()) };
+        assert_eq!(files.languages().map(|language| language.unwrap().to_string()), expected);
+    }
 }

@@ -52,7 +52,7 @@ fn ordinary_text_makes_the_round_trip() {
             "Hi %1$s, {name} has %d of %(all)s {{n}}.",
             "Hi %1$s , {name} has %d of %(all)s {{n}} .",
         ),
-        ("en", "| ||| <s> </s> <unk> NULL &amp; [x]", "| ||| <s> </s> <unk> NULL &amp; [ x ]"),
+        ("en", "| ||| <s> </s> <unk> NULL &amp; [x]", "| ||| <s> </s> <unk> NULL &amp; [x]"),
         ("en", "We 👨‍👩‍👧 👍🏽 🇹🇷 1️⃣ it.", "We 👨‍👩‍👧 👍🏽 🇹🇷 1️⃣ it ."),
         (
             "fr",
@@ -69,6 +69,18 @@ fn ordinary_text_makes_the_round_trip() {
             "Am 3. Mai sagte er: „Ein- und Ausgang, z.B. »hier«.“",
             "Am 3. Mai sagte er : „ Ein- und Ausgang , z.B. » hier « . “",
         ),
+        (
+            "en",
+            "He says 'hello' to the dogs' and cats' owners.",
+            "He says ' hello ' to the dogs ' and cats ' owners .",
+        ),
+        (
+            "fr",
+            "Il y en a. Ouvrez .profile, /etc/hosts et a.fr?q=1 pour rené@été.fr.",
+            "Il y en a . Ouvrez .profile , /etc/hosts et a.fr?q=1 pour rené@été.fr .",
+        ),
+        ("sv", "Han sa ”hej” igen.", "Han sa ” hej ” igen ."),
+        ("ja", "2024年3月", "2024 年 3 月"),
         ("es", "¿Dónde está «eso»?", "¿ Dónde está « eso » ?"),
         ("tr", "Tom'un %50 payı 2010'da İzmir’de.", "Tom 'un % 50 payı 2010 'da İzmir ’de ."),
         ("hi", "क्\u{200d}या हिन्दी है।", "क्\u{200d}या हिन्दी है ।"),
@@ -139,9 +151,10 @@ fn names_acronyms_and_units_keep_their_case() {
     {
         assert_eq!(truecase(&casing, line).0, line);
     }
+    assert_eq!(truecase(&truecaser("zh", &["这个 App 很 good"]), "请下载APP").1, Casing::Sentence);
     let mut shouted =
         ["we", "ran", "5", "km", "to", "www.a.org", "with", "%s", "iPhone"].map(Cow::from);
-    Casing::Upper.restore(&mut shouted, &language("en"));
+    Casing::Upper.restore(&mut shouted, &language("en"), &[]);
     assert_eq!(shouted.join(" "), "WE RAN 5 km TO www.a.org WITH %s iPhone");
 }
 
@@ -151,7 +164,7 @@ fn case_follows_the_language() {
     assert_eq!(truecase(&turkish, "ILIK VE İYİ").0, "ılık ve iyi");
     assert_eq!(truecase(&turkish, "İyi. Ilık.").0, "iyi . ılık .");
     let mut sentence = ["\"", "iyi", ".", "ılık", "su"].map(Cow::from);
-    Casing::Sentence.restore(&mut sentence, &language("tr"));
+    Casing::Sentence.restore(&mut sentence, &language("tr"), &[]);
     assert_eq!(sentence.join(" "), "\" İyi . Ilık su");
     assert_eq!(
         truecase(&truecaser("de", &["Auf der großen Straße."]), "DER GROSSEN STRASSE").0,

@@ -10,6 +10,8 @@ pub enum Tokenization {
     V13a,
     /// At white space alone.
     None,
+    /// Into characters, for scripts without spaces.
+    Char,
 }
 
 /// White space as Python's `str.split` has it.
@@ -23,6 +25,7 @@ impl Tokenization {
         match self {
             Tokenization::V13a => "13a",
             Tokenization::None => "none",
+            Tokenization::Char => "char",
         }
     }
 
@@ -31,6 +34,7 @@ impl Tokenization {
             Tokenization::None => {
                 line.split(is_space).filter(|word| !word.is_empty()).for_each(emit)
             }
+            Tokenization::Char => line.matches(|c| !is_space(c)).for_each(emit),
             Tokenization::V13a => {
                 let line = without_markup(line.trim_end_matches(is_space));
                 line.split(is_space).for_each(|word| split_punctuation(word, &mut emit));

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use std::sync::{Mutex, PoisonError};
+
 use rayon::prelude::*;
 use tolmach_corpus::{Bitext, Suffixes, WordId};
 
@@ -66,10 +68,18 @@ impl Cells {
             row.iter().for_each(|&other| column_of[other as usize] = 0);
             row
         };
+        let scratch: Vec<Mutex<Vec<u32>>> = (0..rayon::current_num_threads())
+            .map(|_| Mutex::new(vec![0; target.vocabulary().len()]))
+            .collect();
+        let own = || {
+            scratch[rayon::current_thread_index().unwrap_or(0)]
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
         let rows: Vec<Vec<WordId>> = (0..source.vocabulary().len() as WordId)
             .into_par_iter()
             .with_max_len(32)
-            .map_init(|| vec![0; target.vocabulary().len()], row)
+            .map(|word| row(&mut own(), word))
             .collect();
         let columns = columns.into_iter().map(AtomicU32::into_inner).collect();
         Ok((Cells { columns, starts }, TranslationTable::uniform(&rows, target.vocabulary().len())))

@@ -111,13 +111,12 @@ pub fn build(
         .map(|ranks| corpus.score(ranks.clone()))
         .inspect(|_| report(done.fetch_add(1, Relaxed) + 1, ranges.len()))
         .unzip();
-    let discounts = match settings.smoothing {
-        Smoothing::None => [0.0; DISCOUNTED],
-        Smoothing::GoodTuring => good_turing(std::array::from_fn(|count| {
-            having_count.iter().map(|shard| shard[count]).sum()
-        })),
-    };
-    let table = PhraseTable::new(bitext, max_length, discounts, first_words, shards);
+    let having_count: [u64; DISCOUNTED + 1] =
+        std::array::from_fn(|count| having_count.iter().map(|shard| shard[count]).sum());
+    let smoothed = settings.smoothing == Smoothing::GoodTuring;
+    let discounts = if smoothed { good_turing(having_count) } else { [0.0; DISCOUNTED] };
+    let mut table = PhraseTable::new(bitext, max_length, discounts, first_words, shards);
+    table.guessed_discounts = smoothed && having_count[1..=2].contains(&0);
     if table.is_empty() { Err(Error::NoPairs) } else { Ok(table) }
 }
 

@@ -18,6 +18,7 @@ pub struct PhraseTable {
     /// For each low count, the log of its discount. It is added when an entry is read, since it is
     /// known only after every entry has been written.
     discounts: [f32; DISCOUNTED],
+    pub(crate) guessed_discounts: bool,
     /// The lowest first word of each shard's phrases.
     first_words: Arc<[WordId]>,
     shards: Arc<[Shard]>,
@@ -38,9 +39,15 @@ impl PhraseTable {
             target_words,
             max_length,
             discounts,
+            guessed_discounts: false,
             first_words: first_words.into(),
             shards: shards.into(),
         }
+    }
+
+    /// A warning, if the table was just built from too few rare pairs to estimate its discounts.
+    pub fn describe_fallback(&self) -> Option<&'static str> {
+        self.guessed_discounts.then_some("the corpus is too small or repetitive for Good-Turing; the phrases' discounts are a guess")
     }
 
     /// The ids of source words.
@@ -115,6 +122,7 @@ impl Stored for PhraseTable {
             target_words,
             max_length: max_length.into(),
             discounts,
+            guessed_discounts: false,
             first_words: first_words.into(),
             shards,
         })

@@ -11,6 +11,9 @@ use crate::manifest::Download;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
+/// For a whole file, so that a server that stalls does not hold the run for ever.
+const LONGEST: Duration = Duration::from_secs(3600);
+
 /// A file that could not be fetched whole.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot download {url}: {cause}; a local copy can be named with --data")]
@@ -32,7 +35,8 @@ impl Download {
         let fetch = || {
             let config = ureq::Agent::config_builder()
                 .timeout_connect(Some(PATIENCE))
-                .timeout_recv_response(Some(PATIENCE));
+                .timeout_recv_response(Some(PATIENCE))
+                .timeout_recv_body(Some(LONGEST));
             let response =
                 config.build().new_agent().get(&self.url).call().map_err(ureq::Error::into_io)?;
             path.parent().map_or(Ok(()), fs::create_dir_all)?;

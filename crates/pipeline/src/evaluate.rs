@@ -4,10 +4,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 use serde::Serialize;
-use tolmach_eval::{Chrf, Score, TestSet};
+use tolmach_eval::{Bleu, Chrf, Score, TestSet};
 use tolmach_translator::{Input, Model, Translator};
 
-use crate::tuning::bleu;
 use crate::{Error, Event, Progress, References};
 
 const SAMPLES: usize = 3;
@@ -62,10 +61,10 @@ pub(crate) fn score(
     name: &str,
     test: &References,
     output: &[String],
-    input: Input,
+    bleu: Bleu,
 ) -> Result<TestReport, Error> {
     let scores = vec![
-        TestSet::new(bleu(input), &test.references)?.score(output)?,
+        TestSet::new(bleu, &test.references)?.score(output)?,
         TestSet::new(Chrf, &test.references)?.score(output)?,
     ];
     let sample = |i: usize| Sample {

@@ -127,7 +127,12 @@ impl Experiment {
             save(&system.join(format!("{name}.out")), |file| {
                 output.iter().try_for_each(|line| writeln!(file, "{line}"))
             })?;
-            tests.push(evaluate::score(&name, &test, &output, training.input())?);
+            tests.push(evaluate::score(
+                &name,
+                &test,
+                &output,
+                crate::tuning::bleu(training.input(), &trained.model.to),
+            )?);
         }
         stages.sweep();
 

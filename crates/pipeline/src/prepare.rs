@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 use tolmach_align::Alignment;
 use tolmach_corpus::{
-    Bitext, Language, Reason, Text, Tokenizer, TooLarge, Truecaser, WordId, display_name,
+    Bitext, Cleaning, Language, Reason, Text, Tokenizer, TooLarge, Truecaser, WordId, display_name,
 };
 use tolmach_store::{Kind, Reader, Stored, Writer};
 
@@ -108,8 +108,10 @@ pub(crate) fn prepare(
         cause,
     })?;
 
+    let longest = if links.is_some() { usize::MAX } else { tolmach_align::MAX_LENGTH };
+    let clean = Cleaning { max_length: settings.clean.max_length.min(longest), ..settings.clean };
     let mut reasons: Vec<Option<Reason>> =
-        (0..all.len()).map(|pair| settings.clean.judge(all.lengths(pair))).collect();
+        (0..all.len()).map(|pair| clean.judge(all.lengths(pair))).collect();
     if training.dev.is_none() && settings.tune.rounds > 0 {
         hold_out(all.source(), &mut reasons, settings.seed);
     }

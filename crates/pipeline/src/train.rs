@@ -220,16 +220,19 @@ impl Training {
         };
         let phrases_key = Key::of(&(align_key, settings.phrases));
         let phrases = stages.run("phrases", phrases_key, || {
-            Ok(tolmach_phrase::build(&bitext, &links, &settings.phrases, |done, total| {
-                progress(Event::Advanced { done, total, detail: "" })
-            })?)
+            let table =
+                tolmach_phrase::build(&bitext, &links, &settings.phrases, |done, total| {
+                    progress(Event::Advanced { done, total, detail: "" })
+                })?;
+            table.describe_fallback().inspect(|note| progress(Event::Note(note)));
+            Ok(table)
         })?;
         drop((bitext, links));
 
         let monolingual: Vec<&str> = monolingual
             .iter()
             .flat_map(Lines::to_vec)
-            .filter(|line| !line.trim().is_empty())
+            .filter(|line| !tolmach_corpus::is_blank(line))
             .collect();
         let lm_key = Key::of(&(prepare_key, Key::of_lines(&monolingual), settings.lm));
         let lm = stages.run("lm", lm_key, || {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use tolmach_corpus::{BitextError, BitextFiles, read_parallel};
+use tolmach_corpus::{BitextError, BitextFiles, Language, normalize, read_parallel};
 use tolmach_decode::Features;
 use tolmach_eval::{Bleu, TestSet, Tokenization};
 use tolmach_translator::{Input, Model, Translator};
@@ -55,8 +55,9 @@ impl References {
 }
 
 /// BLEU as it is reported for this form of text.
-pub(crate) fn bleu(input: Input) -> Bleu {
-    Bleu { tokenization: if input == Input::Raw { Tokenization::V13a } else { Tokenization::None } }
+pub(crate) fn bleu(input: Input, language: &Language) -> Bleu {
+    let raw = if language.is_unspaced() { Tokenization::Char } else { Tokenization::V13a };
+    Bleu { tokenization: if input == Input::Raw { raw } else { Tokenization::None } }
 }
 
 /// How to tune.
@@ -104,7 +105,13 @@ pub fn tune(
     seed: u64,
     progress: Progress,
 ) -> Result<Tuned, Error> {
-    let references = TestSet::new(bleu(input), &dev.references)?;
+    // Translations of raw text are in NFC, and must be able to match references that are not.
+    let normal = |line: &String| {
+        if input == Input::Raw { normalize(line).into_owned() } else { line.clone() }
+    };
+    let references: Vec<Vec<String>> =
+        dev.references.iter().map(|lines| lines.iter().map(normal).collect()).collect();
+    let references = TestSet::new(bleu(input, &model.to), &references)?;
     let mut model = Model { search: settings.search(model.search), ..model.clone() };
     let mut lists = vec![List::new(Features::COUNT); dev.references[0].len()];
     let mut dev_bleu = Vec::new();

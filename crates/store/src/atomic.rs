@@ -16,9 +16,12 @@ pub fn write_atomically(
         buffered.flush()
     };
     let earlier = fs::metadata(path).ok();
-    if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
-        // A rename would replace the pipe or device itself.
-        return write(&File::create(path)?);
+    let is_open_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"]
+        .iter()
+        .any(|start| path.starts_with(start));
+    if is_open_stream || earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
+        // A rename would replace the pipe or device itself, or the file that a stream is added to.
+        return write(&File::options().append(true).open(path)?);
     }
     let path = if earlier.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
     let folder = path.parent().unwrap_or(&path);

@@ -69,6 +69,6 @@ pub trait Stored: Sized {
 
     /// Maps the table at `path`.
     fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::read(&mut Reader::open(path.as_ref(), Self::KIND)?)
+        Reader::open(path.as_ref())?.parse()
     }
 }

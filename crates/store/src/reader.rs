@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::layout::{ALIGNMENT, MAGIC, Prefix};
-use crate::{Array, Error, Kind, Problem, Result};
+use crate::{Array, Error, Kind, Problem, Result, Stored};
 
 /// Gives back the parts of a mapped table, in the order in which they were written.
 pub struct Reader {
@@ -36,27 +36,29 @@ pub struct Summary {
 }
 
 impl Reader {
-    pub(crate) fn open(path: &Path, kind: Kind) -> Result<Self> {
-        let reader = Self::open_any(path)?;
-        let Summary { kind: found, version, .. } = reader.summary();
-        if found != kind.name {
-            return Err(Error::new(path, Problem::WrongKind { expected: kind.name, found }));
+    /// The table's contents, if they are of this type.
+    pub fn parse<T: Stored>(mut self) -> Result<T> {
+        let (Summary { kind: found, version, .. }, Kind { name, version: expected }) =
+            (self.summary(), T::KIND);
+        if found != name {
+            return Err(Error::new(&self.path, Problem::WrongKind { expected: name, found }));
         }
-        if version != kind.version {
-            let problem = Problem::WrongVersion { expected: kind.version, found: version };
-            return Err(Error::new(path, problem));
+        if version != expected {
+            return Err(Error::new(&self.path, Problem::WrongVersion { expected, found: version }));
         }
-        Ok(reader)
+        T::read(&mut self)
     }
 
-    fn open_any(path: &Path) -> Result<Self> {
+    /// Maps a table of any kind.
+    pub fn open(path: &Path) -> Result<Self> {
         let map = map(path).map_err(|error| Error::new(path, error))?;
         let (prefix, header) = check_header(&map).map_err(|problem| Error::new(path, problem))?;
         let next_section = header.end.next_multiple_of(ALIGNMENT);
         Ok(Reader { path: path.to_owned(), map: Arc::new(map), prefix, header, next_section })
     }
 
-    fn summary(&self) -> Summary {
+    /// What the table says of itself.
+    pub fn summary(&self) -> Summary {
         let Prefix { version, file_bytes, checksum, .. } = self.prefix;
         Summary { kind: self.prefix.kind(), version: version as u32, bytes: file_bytes, checksum }
     }
@@ -121,12 +123,12 @@ fn check_header(file: &[u8]) -> std::result::Result<(Prefix, Range<usize>), Prob
 
 /// Reads the header of a table of any kind.
 pub fn summarize(path: impl AsRef<Path>) -> Result<Summary> {
-    Ok(Reader::open_any(path.as_ref())?.summary())
+    Ok(Reader::open(path.as_ref())?.summary())
 }
 
 /// Reads every byte of a table of any kind against its checksum.
 pub fn verify(path: impl AsRef<Path>) -> Result<Summary> {
-    let reader = Reader::open_any(path.as_ref())?;
+    let reader = Reader::open(path.as_ref())?;
     if xxh3_64(&reader.map[size_of::<Prefix>()..]) != reader.prefix.checksum {
         return Err(reader.damaged("its contents do not match its checksum"));
     }

@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use tolmach_corpus::{
     Casing, Detokenizer, Language, Token, Tokenizer, Truecaser, split_long_line, split_tokens,
+    touching,
 };
-use tolmach_decode::{Decoder, Derivation, Word};
+use tolmach_decode::{Decoder, Derivation};
 
 use crate::Model;
 
@@ -93,14 +94,21 @@ impl Translator {
 
     /// Up to `n` derivations with different words, the best first. There is always at least one.
     pub fn search(&self, source: &Source, n: usize) -> Vec<Derivation> {
-        let search =
-            |piece: Range<usize>| (piece.start, self.decoder.decode(&source.words[piece], n));
-        let pieces = split_long_line(&source.tokens, LONGEST_SEARCH).into_iter().map(search);
-        pieces
-            .reduce(|(_, before), (offset, after)| {
-                (0, best_joins(before, &after, offset, n.max(1)))
-            })
-            .map_or_else(Vec::new, |(_, all)| all)
+        self.search_pieces(source, &split_long_line(&source.tokens, LONGEST_SEARCH), n.max(1))
+    }
+
+    /// Pieces are joined by halves, so that a long line's words are not copied once for each piece.
+    fn search_pieces(&self, source: &Source, pieces: &[Range<usize>], n: usize) -> Vec<Derivation> {
+        if let [piece] = pieces {
+            return self.decoder.decode(&source.words[piece.clone()], n);
+        }
+        let (before, after) = pieces.split_at(pieces.len() / 2);
+        best_joins(
+            &self.search_pieces(source, before, n),
+            &self.search_pieces(source, after, n),
+            after[0].start - before[0].start,
+            n,
+        )
     }
 
     /// The text of a derivation of `source`.
@@ -122,35 +130,33 @@ impl Translator {
             return text;
         }
         let mut words: Vec<Cow<str>> = spelt.iter().map(|&word| word.into()).collect();
-        source.casing.restore(&mut words, &self.to);
-        // A copied token still touches a neighbour that it touched and that came through with it,
-        // so that `C++` and `a=b` stay whole.
-        let touches = |i: usize| {
-            let pair_at = |first: usize| matches!(source.tokens.get(first..first + 2), Some([a, b]) if a.span.end == b.span.start && a.text == spelt[i - 1] && b.text == spelt[i]);
-            match derivation.words.get(i.wrapping_sub(1)..=i) {
-                Some(&[Word::Copy(first), _]) => pair_at(first as usize),
-                Some(&[_, Word::Copy(second)]) => second > 0 && pair_at(second as usize - 1),
-                _ => false,
+        source.casing.restore(&mut words, &self.to, &source.tokens);
+        // What came through unchanged keeps its spacing, so that `C++` and `<b>word</b>` stay whole.
+        let mut repeats = vec![None; spelt.len()];
+        for phrase in &derivation.phrases {
+            let mut unused = phrase.source.clone();
+            for at in phrase.target.clone() {
+                repeats[at] =
+                    unused.clone().find(|&original| source.tokens[original].text == spelt[at]);
+                unused.start = repeats[at].map_or(unused.start, |original| original + 1);
             }
-        };
+        }
+        let touches =
+            |at: usize| touching(&source.tokens, repeats[at.checked_sub(1)?], repeats[at]);
         self.detokenizer.detokenize_with(&words, touches, place)
     }
 }
 
 /// The best `n` ways to follow one of `before` with one of `after`. Both are sorted.
 fn best_joins(
-    mut before: Vec<Derivation>,
+    before: &[Derivation],
     after: &[Derivation],
     offset: usize,
     n: usize,
 ) -> Vec<Derivation> {
-    if let ([only], [next]) = (&mut before[..], after) {
-        only.append(next, offset);
-        return before;
-    }
     // The pair of ranks i and j has (i + 1)(j + 1) - 1 pairs that are no worse.
     let mut pairs: Vec<_> = (1..)
-        .zip(&before)
+        .zip(before)
         .flat_map(|(rank, first)| after.iter().take(n / rank).map(move |second| (first, second)))
         .collect();
     pairs.sort_by(|a, b| (b.0.score + b.1.score).total_cmp(&(a.0.score + a.1.score)));

@@ -50,6 +50,8 @@ fn the_translation_is_cased_like_the_source() {
             "L’e\u{301}te\u{301}, le\u{a0}chat man\u{ad}ge. Le chat noir dort.",
             "The summer, the cat eats. The black cat sleeps.",
         ),
+        ("<b>Le chat noir dort</b> / %1%2.", "<b>The black cat sleeps</b> / %1%2."),
+        ("Le chat noir dort ! le chat noir dort.", "The black cat sleeps! the black cat sleeps."),
         (" \t", ""),
     ] {
         assert_eq!(translator.translate(line), expected);

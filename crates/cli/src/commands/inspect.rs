@@ -53,7 +53,8 @@ fn describe_model(model: &Model, out: &mut dyn Write) -> Result<()> {
 }
 
 fn describe_table(path: &Path, out: &mut dyn Write) -> Result<()> {
-    let table = tolmach_store::summarize(path)?;
+    let reader = tolmach_store::Reader::open(path)?;
+    let table = reader.summary();
     writeln!(
         out,
         "{}: {} table, format {}, {}",
@@ -63,7 +64,7 @@ fn describe_table(path: &Path, out: &mut dyn Write) -> Result<()> {
         bytes(table.bytes)
     )?;
     if table.kind == PhraseTable::KIND.name {
-        let phrases = PhraseTable::open(path)?;
+        let phrases = reader.parse::<PhraseTable>()?;
         writeln!(
             out,
             "  {} pairs for {} source phrases of up to {} words",
@@ -79,7 +80,7 @@ fn describe_table(path: &Path, out: &mut dyn Write) -> Result<()> {
         )?;
     } else if table.kind == LanguageModel::KIND.name {
         let counts: Vec<String> = (1..)
-            .zip(LanguageModel::open(path)?.counts())
+            .zip(reader.parse::<LanguageModel>()?.counts())
             .map(|(order, count)| format!("{count} {order}-grams"))
             .collect();
         writeln!(out, "  {}", counts.join(", "))?;

@@ -106,6 +106,7 @@ fn build(files: &[PathBuf], out: &Path, settings: &Settings) -> Result<()> {
     let table = tolmach_phrase::build(&bitext, &alignment, settings, |done, total| {
         reporter.show(Event::Advanced { done, total, detail: "" })
     })?;
+    table.describe_fallback().inspect(|note| reporter.show(Event::Note(note)));
     table.save(out)?;
     drop(reporter);
     say(format_args!("{} phrase pairs for {} source phrases", table.len(), table.sources()));

@@ -74,7 +74,7 @@ impl Detokenize {
         map_lines(&self.text.file, |line| {
             let mut words: Vec<Cow<str>> = line.split_ascii_whitespace().map(Cow::from).collect();
             if self.capitalize {
-                Casing::Sentence.restore(&mut words, &language);
+                Casing::Sentence.restore(&mut words, &language, &[]);
             }
             detokenizer.detokenize(&words)
         })

@@ -94,7 +94,12 @@ impl Train {
             to_file(list, |file| Ok(trained.corpus.write_left_out(file)?))?;
         }
         let seconds: f64 = trained.stages.iter().map(|stage| stage.seconds).sum();
-        say(format_args!("trained {} in {seconds:.1} s", self.out.display()));
+        say(format_args!(
+            "trained {} in {seconds:.1} s, from {} to {}",
+            self.out.display(),
+            trained.model.from(),
+            trained.model.to
+        ));
         Ok(())
     }
 }
