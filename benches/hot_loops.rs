@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use criterion::{Criterion, Throughput};
 use tolmach_align::{Hmm, Symmetrization};
 use tolmach_corpus::{Bitext, Detokenizer, Language, Lines, Suffixes, Text, Tokenizer, Truecaser};
-use tolmach_decode::{Decoder, Features};
+use tolmach_decode::{Decoder, Features, NBest, Tables};
 use tolmach_eval::{Bleu, Chrf, TestSet};
 use tolmach_ibm1::{Em, Estimation, Model1, Model2};
 use tolmach_tune::{List, Method};
@@ -102,19 +102,27 @@ fn translation(criterion: &mut Criterion, bitext: &Bitext) -> Result {
     bench(criterion, ("phrase", "lookup"), words, || {
         spans().map(|span| phrases.lookup_words(span.iter().copied()).len()).sum::<usize>()
     });
-    bench(criterion, ("lm", "query"), target.word_count(), || {
-        translations.iter().map(|words| lm.score_sentence(words.iter().copied()).log10).sum::<f64>()
-    });
-    let decoder = Decoder::new(phrases, lm, Features::DEFAULT_WEIGHTS, Default::default())?;
-    let decode =
-        |n: usize| sentences.iter().map(|words| decoder.decode(words, n)).collect::<Vec<_>>();
+    for (name, lm) in [("query", &lm), ("query-compact", &lm.to_compact())] {
+        bench(criterion, ("lm", name), target.word_count(), || {
+            translations
+                .iter()
+                .map(|words| lm.score_sentence(words.iter().copied()).log10)
+                .sum::<f64>()
+        });
+    }
+    let weights = Features::default_weights();
+    let decoder = Decoder::new(Tables::new(phrases, lm), weights.clone(), Default::default())?;
+    let decode = |n: usize| {
+        sentences.iter().map(|words| decoder.decode(words, NBest::distinct(n))).collect::<Vec<_>>()
+    };
     bench(criterion, ("decode", "best"), words, || decode(1));
     bench(criterion, ("decode", "100-best"), words, || decode(100));
 
     let references = [read("test.en")?];
     let (bleu, chrf) =
         (TestSet::new(Bleu::default(), &references)?, TestSet::new(Chrf, &references)?);
-    let (mut lists, mut best) = (vec![List::new(Features::COUNT); sentences.len()], Vec::new());
+    let (mut lists, mut best) =
+        (vec![List::new(weights.as_slice().len()); sentences.len()], Vec::new());
     for (i, derivations) in decode(100).iter().enumerate() {
         let text = |derivation| decoder.spell(derivation, &sentences[i]).join(" ");
         best.push(text(&derivations[0]));
@@ -126,7 +134,7 @@ fn translation(criterion: &mut Criterion, bitext: &Bitext) -> Result {
     bench(criterion, ("eval", "chrf"), words, || chrf.score(&best));
     for (name, method) in [("mira", Method::Mira), ("mert", Method::Mert)] {
         bench(criterion, ("tune", name), words, || {
-            method.optimize(&lists, bleu.metric(), Features::DEFAULT_WEIGHTS.as_slice(), 1)
+            method.optimize(&lists, bleu.metric(), weights.as_slice(), 1)
         });
     }
     Ok(())

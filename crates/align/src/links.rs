@@ -17,6 +17,16 @@ pub struct Link {
     pub target: u32,
 }
 
+impl std::str::FromStr for Link {
+    type Err = std::num::ParseIntError;
+
+    /// Reads `i-j`.
+    fn from_str(text: &str) -> Result<Link, Self::Err> {
+        let (source, target) = text.split_once('-').unwrap_or((text, ""));
+        Ok(Link { source: source.parse()?, target: target.parse()? })
+    }
+}
+
 /// Why links do not fit a corpus. Lines count from 1.
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -67,10 +77,6 @@ impl Alignment {
         lines: &[impl AsRef<str> + Sync],
         bitext: &Bitext,
     ) -> Result<Alignment, LinksError> {
-        let link = |text: &str| {
-            let (source, target) = text.split_once('-')?;
-            Some(Link { source: source.parse().ok()?, target: target.parse().ok()? })
-        };
         let parse_line = |(i, line): (usize, &_)| {
             let malformed = |text: &str| LinksError::Malformed {
                 line: i + 1,
@@ -78,7 +84,7 @@ impl Alignment {
             };
             AsRef::<str>::as_ref(line)
                 .split_ascii_whitespace()
-                .map(|text| link(text).ok_or_else(|| malformed(text)))
+                .map(|text| text.parse().map_err(|_| malformed(text)))
                 .collect()
         };
         // Collected in two steps so that the error is always that of the first bad line.

@@ -43,7 +43,10 @@ impl Symmetrization {
         for copies in all.chunk_by(|a, b| a == b) {
             if copies.len() > 1 { chosen.add(copies[0]) } else { candidates.push(copies[0]) }
         }
-        while self != Symmetrization::Intersection {
+        if self == Symmetrization::Intersection {
+            return chosen.links;
+        }
+        loop {
             let before = candidates.len();
             candidates.retain(|&link| {
                 let grows = chosen.unlinked_words(link) > 0 && chosen.has_neighbour(link);

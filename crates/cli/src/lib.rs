@@ -59,7 +59,9 @@ pub struct Threads {
 
 /// Does `work` with the chosen threads, and turns its error into a message and an exit code.
 pub fn run(threads: &Threads, work: impl FnOnce() -> anyhow::Result<()>) -> ExitCode {
+    // This thread is one of the pool's, so that small batches need wake no other.
     let pool = rayon::ThreadPoolBuilder::new()
+        .use_current_thread()
         .num_threads(threads.threads.map_or(0, |threads| threads.get().into()));
     let Err(error) = pool.build_global().map_err(Into::into).and_then(|()| work()) else {
         return ExitCode::SUCCESS;

@@ -78,15 +78,17 @@ impl Reporter {
 
 impl Stage {
     fn advance(&mut self, done: usize, total: usize, detail: &str) {
+        let open_ended =
+            || if detail.is_empty() { format!("{done} lines") } else { detail.to_owned() };
         if self.bar.is_hidden() {
             if !detail.is_empty() || self.last_line.elapsed() >= QUIET_INTERVAL {
                 let steps =
-                    if total == 0 { format!("{done} lines") } else { format!("{done}/{total}") };
-                say(format!("{}: {steps} {detail}", self.name).trim_end());
+                    if total == 0 { open_ended() } else { format!("{done}/{total} {detail}") };
+                say(format_args!("{}: {}", self.name, steps.trim_end()));
                 self.last_line = Instant::now();
             }
         } else if total == 0 {
-            self.bar.set_message(format!("{done} lines"));
+            self.bar.set_message(open_ended());
         } else {
             if self.bar.length().is_none() {
                 self.bar.set_style(style(

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tolmach_store::{Kind, Reader, Stored, Writer};
 
-use crate::{Language, LineReader, Lines, ReadError, Text, TooLarge, display_name};
+use crate::{Language, LineReader, Lines, ReadError, Text, TooLarge, display_name, is_blank};
 
 /// Why parallel text could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -104,11 +104,10 @@ impl BitextFiles {
         paths.extend(third);
         let mut files = read_parallel(&paths, sides)?;
         let third = files.split_off(sides).pop();
-        let separator = match &files[..] {
-            [both] => Some(separator(both, &self.source)?),
-            _ => None,
-        };
-        Ok((ParallelLines { files, separator }, third))
+        if let [both] = &files[..] {
+            files = split_columns(both, &self.source)?.into();
+        }
+        Ok((ParallelLines { files }, third))
     }
 }
 
@@ -119,42 +118,56 @@ impl fmt::Display for BitextFiles {
     }
 }
 
-/// The separator that stands exactly once on every line with text.
-fn separator(lines: &Lines, path: &Path) -> Result<&'static str, BitextError> {
-    let rows = || (1..).zip(lines.as_str().lines()).filter(|(_, line)| !crate::is_blank(line));
-    let fits =
-        |separator: &str| rows().filter(|(_, line)| line.matches(separator).count() == 1).count();
+/// The two sides of a file that has one tab, or one `|||`, on every line with text.
+fn split_columns(lines: &Lines, path: &Path) -> Result<[Lines; 2], BitextError> {
+    let lines = lines.to_vec();
+    let having = |separator: &str| lines.iter().filter(|line| line.contains(separator)).count();
     let (separator, called) =
-        if fits("|||") > fits("\t") { ("|||", "`|||`") } else { ("\t", "tab") };
-    match rows()
-        .map(|(line, text)| (line, text.matches(separator).count()))
-        .find(|&(_, found)| found != 1)
-    {
-        None => Ok(separator),
-        Some((line, found)) => {
-            Err(BitextError::Columns { name: display_name(path), line, separator: called, found })
+        if having("|||") > having("\t") { ("|||", "`|||`") } else { ("\t", "tab") };
+    let split = |line: usize| match lines[line].split_once(separator) {
+        _ if is_blank(lines[line]) => Ok(["", ""]),
+        // A spreadsheet may leave empty columns on the right.
+        Some((source, target)) if !target.trim_end().contains(separator) => {
+            Ok([source, target.trim_end_matches('\t')])
         }
-    }
+        _ => Err(BitextError::Columns {
+            name: display_name(path),
+            line: line + 1,
+            separator: called,
+            found: lines[line].matches(separator).count(),
+        }),
+    };
+    let rows = (0..lines.len()).map(split).collect::<Result<Vec<[&str; 2]>, _>>()?;
+
+    // A spreadsheet quotes every cell, or every cell with a quotation mark, which it then doubles.
+    let cells = || rows.as_flattened().iter().filter(|cell| !cell.is_empty());
+    let inside = |cell: &'_ str| {
+        cell.strip_prefix('"')?
+            .strip_suffix('"')
+            .filter(|inside| !inside.replace("\"\"", "").contains('"'))
+            .map(str::to_owned)
+    };
+    let is_quoted = separator == "\t"
+        && cells().all(|cell| !cell.contains('"') || inside(cell).is_some())
+        && (cells().all(|cell| cell.contains('"')) || cells().any(|cell| cell.contains("\"\"")));
+    let text = |cell: &str| {
+        inside(cell)
+            .filter(|_| is_quoted)
+            .map_or_else(|| cell.to_owned(), |inside| inside.replace("\"\"", "\""))
+    };
+    Ok([0, 1].map(|side| Lines(rows.iter().map(|row| text(row[side]) + "\n").collect())))
 }
 
 /// The lines of both sides, equally many.
 #[derive(Debug)]
 pub struct ParallelLines {
     files: Vec<Lines>,
-    separator: Option<&'static str>,
 }
 
 impl ParallelLines {
     /// The source lines and the target lines.
     pub fn sides(&self) -> [Vec<&str>; 2] {
-        let Some(separator) = self.separator else {
-            return [self.files[0].to_vec(), self.files[1].to_vec()];
-        };
-        let pairs = self.files[0]
-            .as_str()
-            .lines()
-            .map(|line| line.split_once(separator).unwrap_or_default());
-        <(Vec<_>, Vec<_>)>::from_iter(pairs).into()
+        [self.files[0].to_vec(), self.files[1].to_vec()]
     }
 }
 

@@ -108,9 +108,7 @@ impl Detokenizer {
         let first = token.chars().next().unwrap_or(' ');
         let rest = token.get(first.len_utf8()..).unwrap_or("");
         if first.is_alphanumeric() {
-            let elided = token
-                .strip_suffix(is_apostrophe)
-                .is_some_and(|word| listed(conventions.elisions, word));
+            let elided = token.ends_with(is_apostrophe) && !conventions.elisions.is_empty();
             return (Free, if elided { Attached } else { Free });
         }
         let before_number =

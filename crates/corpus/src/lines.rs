@@ -30,7 +30,7 @@ pub fn display_name(path: &Path) -> String {
 
 /// Whole lines in one allocation.
 #[derive(Clone, Debug, Default)]
-pub struct Lines(String);
+pub struct Lines(pub(crate) String);
 
 impl Lines {
     /// The lines, without their LF or CRLF. Nothing else ends a line.
@@ -85,6 +85,11 @@ impl LineReader {
             pending: String::new(),
             lines_done: 0,
         }
+    }
+
+    /// How errors call the input.
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     /// The lines that have arrived, waiting only if there is none. `None` at the end.

@@ -46,12 +46,24 @@ fn offset_in(line: &str, part: &str) -> usize {
 #[derive(Clone, Debug)]
 pub struct Tokenizer {
     conventions: Conventions,
+    /// Whether to split where Moses's tokeniser does.
+    as_moses: bool,
 }
 
 impl Tokenizer {
     /// The tokeniser of `language`.
     pub fn new(language: &Language) -> Self {
-        Tokenizer { conventions: language.conventions() }
+        Tokenizer { conventions: language.conventions(), as_moses: false }
+    }
+
+    /// For a model whose text went through Moses's tokeniser, which splits at every apostrophe and
+    /// at no hyphen, and keeps less punctuation inside words.
+    pub fn for_moses(language: &Language) -> Self {
+        let suffixes = if language.code() == "en" { Suffixes::Any } else { Suffixes::None };
+        Tokenizer {
+            conventions: Conventions { clitics: "", suffixes, ..language.conventions() },
+            as_moses: true,
+        }
     }
 
     /// The tokens of `line`, in NFC and without invisible characters.
@@ -135,7 +147,11 @@ impl Tokenizer {
         } else if let Some(length) = self.suffix_length(previous, rest) {
             emit(length);
         } else {
-            emit(symbol_length(first, rest));
+            emit(if self.as_moses && matches!(first, '?' | '!') {
+                1
+            } else {
+                symbol_length(first, rest)
+            });
         }
     }
 
@@ -149,6 +165,7 @@ impl Tokenizer {
                 is_word_start(next)
                     && match c {
                         '-' | '‐' | '‑' | '.' | '·' => true,
+                        ':' | '/' | '–' | '&' | '\'' | '’' if self.as_moses => false,
                         ',' | ':' | '/' | '–' => previous.is_numeric() && next.is_numeric(),
                         '&' => protected_length(&text[at..]).is_none(),
                         '\'' | '’' => {
@@ -172,7 +189,11 @@ impl Tokenizer {
         let Some(first) = chars.next() else { return 0 };
         let next = chars.next();
         let belongs = match first {
-            '\'' | '’' => listed(self.conventions.elisions, word),
+            '\'' | '’' => {
+                let any_word_elides = self.as_moses && !self.conventions.elisions.is_empty();
+                listed(self.conventions.elisions, word)
+                    || (any_word_elides && next.is_some_and(char::is_alphabetic))
+            }
             // As in "pre- and post-war".
             '-' => matches!(next, None | Some(',')) && word.ends_with(char::is_alphabetic),
             '.' if next != Some('.') => {

@@ -21,6 +21,8 @@ pub struct Truecaser {
     language: Language,
     /// The one of `'` and `’` that the corpus prefers inside words.
     apostrophe: char,
+    /// Whether the corpus has no capital at all, so that not even an acronym keeps its case.
+    all_lower: bool,
     /// Spellings that need no change in mid-sentence.
     forms: Vocabulary,
     /// Each word in lower case and in capitals. Both are needed: `ß` becomes `SS` and stays so.
@@ -99,11 +101,24 @@ impl Truecaser {
                 initial = position.next_is_initial(initial);
             }
         }
+        Self::from_counts(&words, &counts, language)
+    }
+
+    /// Learns from distinct `words` alone, each with how common it is in mid-sentence.
+    pub fn from_frequencies(words: &[&str], frequencies: &[u64], language: &Language) -> Truecaser {
+        Self::from_counts(
+            words,
+            &frequencies.iter().map(|&count| [count; 2]).collect::<Vec<_>>(),
+            language,
+        )
+    }
+
+    fn from_counts(words: &[&str], counts: &[[u64; 2]], language: &Language) -> Truecaser {
         let uses = |mark: char| -> u64 {
             let inside = |word: &str| word.len() > mark.len_utf8() && word.contains(mark);
             words
                 .iter()
-                .zip(&counts)
+                .zip(counts)
                 .filter(|(word, _)| inside(word))
                 .map(|(_, count)| count[1])
                 .sum()
@@ -111,8 +126,8 @@ impl Truecaser {
         let apostrophe = if uses('’') > uses('\'') { '’' } else { '\'' };
 
         let mut merged: HashMap<Cow<str>, [u64; 2]> = HashMap::new();
-        for ((word, count), _) in
-            words.iter().zip(&counts).zip(&kinds).filter(|(_, kind)| kind.0 != Shape::Uncased)
+        for (word, count) in
+            words.iter().zip(counts).filter(|(word, _)| Shape::of(word) != Shape::Uncased)
         {
             let total = merged.entry(respell(word, apostrophe)).or_default();
             *total = [total[0] + count[0], total[1] + count[1]];
@@ -136,7 +151,14 @@ impl Truecaser {
             }
         }
         let (forms, keys) = (Vocabulary::new(forms), Vocabulary::new(keys));
-        Truecaser { language: language.clone(), apostrophe, forms, keys, usual: usual.into() }
+        Truecaser {
+            language: language.clone(),
+            apostrophe,
+            all_lower: !words.iter().any(|word| word.contains(char::is_uppercase)),
+            forms,
+            keys,
+            usual: usual.into(),
+        }
     }
 
     /// The language whose case rules apply.
@@ -153,7 +175,8 @@ impl Truecaser {
     pub fn apply(&self, tokens: &mut [Cow<'_, str>]) -> Casing {
         let words: Vec<Word> = tokens.iter().map(|token| self.describe(token)).collect();
         let mut spellings = Vec::with_capacity(words.len());
-        let casing = choose(&words.iter().collect::<Vec<_>>(), |word| spellings.push(word));
+        let casing =
+            choose(&words.iter().collect::<Vec<_>>(), self.all_lower, |word| spellings.push(word));
         let changes: Vec<(usize, String)> = (spellings.into_iter().enumerate())
             .filter(|&(i, word)| word != tokens[i])
             .map(|(i, word)| (i, word.to_owned()))
@@ -174,7 +197,7 @@ impl Truecaser {
         Text::collect(text.len(), |i, push| {
             let sentence: Vec<&Word> =
                 text.sentence(i).iter().map(|&id| &words[id as usize]).collect();
-            choose(&sentence, push);
+            choose(&sentence, self.all_lower, push);
         })
     }
 
@@ -202,7 +225,7 @@ impl Truecaser {
 }
 
 /// Gives `emit` the spelling of each word of a line.
-fn choose<'a>(words: &[&'a Word], mut emit: impl FnMut(&'a str)) -> Casing {
+fn choose<'a>(words: &[&'a Word], always: bool, mut emit: impl FnMut(&'a str)) -> Casing {
     let casing = casing(words);
     let title = is_title(words);
     let mut initial = true;
@@ -225,7 +248,7 @@ fn choose<'a>(words: &[&'a Word], mut emit: impl FnMut(&'a str)) -> Casing {
                     !word.known && (word.letters > 1 || word.text == "i")
                 }
             };
-            emit(word.usual.filter(|_| change).unwrap_or(&word.text));
+            emit(word.usual.filter(|_| change || always).unwrap_or(&word.text));
             initial = word.position.next_is_initial(initial);
             previous = word.position;
         }
@@ -287,15 +310,15 @@ impl Stored for Truecaser {
     const KIND: Kind = Kind::new("casing", 1);
 
     fn write<'a>(&'a self, writer: &mut Writer<'a>) {
-        writer.value(&(&self.language, self.apostrophe));
+        writer.value(&(&self.language, self.apostrophe, self.all_lower));
         self.forms.write(writer);
         self.keys.write(writer);
         writer.array(&self.usual);
     }
 
     fn read(reader: &mut Reader) -> tolmach_store::Result<Self> {
-        let (language, apostrophe) = reader.value()?;
+        let (language, apostrophe, all_lower) = reader.value()?;
         let (forms, keys) = (Vocabulary::read(reader)?, Vocabulary::read(reader)?);
-        Ok(Truecaser { language, apostrophe, forms, keys, usual: reader.array()? })
+        Ok(Truecaser { language, apostrophe, all_lower, forms, keys, usual: reader.array()? })
     }
 }

@@ -46,7 +46,30 @@ impl Vocabulary {
     /// The id of `word`, which is below [`len`](Self::len).
     #[inline]
     pub fn id(&self, word: &str) -> Option<WordId> {
-        probes(xxh3_64(word.as_bytes()), self.slots.len())
+        self.find(word, xxh3_64(word.as_bytes()))
+    }
+
+    /// The id of each word. The cache misses of the look-ups overlap.
+    #[inline]
+    pub fn ids<'a>(
+        &self,
+        words: impl IntoIterator<Item = &'a str>,
+    ) -> impl Iterator<Item = Option<WordId>> {
+        let mut hashed = Vec::with_capacity(64);
+        for word in words {
+            let hash = xxh3_64(word.as_bytes());
+            tolmach_store::prefetch(
+                &self.slots,
+                probes(hash, self.slots.len()).next().unwrap_or(0),
+            );
+            hashed.push((word, hash));
+        }
+        hashed.into_iter().map(|(word, hash)| self.find(word, hash))
+    }
+
+    #[inline]
+    fn find(&self, word: &str, hash: u64) -> Option<WordId> {
+        probes(hash, self.slots.len())
             .map(|slot| self.slots[slot])
             .take_while(|&id| id != FREE)
             .find(|&id| self.bytes_of(id) == Some(word.as_bytes()))

@@ -101,6 +101,9 @@ fn one_file_may_hold_both_sides() {
     assert_eq!(read_one_file("a | b\tx\n\nc\t\n").unwrap(), expected);
     assert_eq!(read_one_file("a | b ||| x\n\nc |||\n").unwrap(), expected);
     assert_eq!(read_one_file("a ||| b\tx\nc\ty\n").unwrap(), [["a ||| b", "c"], ["x", "y"]]);
+    assert_eq!(read_one_file("\"a | b\"\t\"x\"\t\n\u{feff}\n\"c\"\t\t\n").unwrap(), expected);
+    assert_eq!(read_one_file("\"a \"\"b\"\"\"\tx\n").unwrap(), [["a \"b\""], ["x"]]);
+    assert_eq!(read_one_file("\"a\"\t\"x\"\nb\ty\n").unwrap(), [["\"a\"", "b"], ["\"x\"", "y"]]);
     assert!(read_one_file("a\tx\nb\ty\tz\n").unwrap_err().contains("line 2"));
 }
 

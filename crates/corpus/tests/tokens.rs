@@ -94,6 +94,30 @@ fn ordinary_text_makes_the_round_trip() {
 }
 
 #[test]
+fn text_for_a_moses_model_is_split_as_moses_splits_it() {
+    for (tag, line, tokens) in [
+        (
+            "fr",
+            "Aujourd'hui, avez-vous 2004/38 à 10:30?!",
+            "Aujourd' hui , avez-vous 2004 / 38 à 10 : 30 ? !",
+        ),
+        ("en", "AT&T's 1,200.5 o'clock", "AT & T 's 1,200.5 o 'clock"),
+        ("de", "Wie geht's", "Wie geht ' s"),
+    ] {
+        let found: Vec<_> = Tokenizer::for_moses(&language(tag))
+            .tokenize(line)
+            .into_iter()
+            .map(|token| token.text)
+            .collect();
+        assert_eq!(found.join(" "), tokens);
+    }
+    assert_eq!(
+        truecase(&truecaser("en", &["the eu in may"]), "The EU in 5 May").0,
+        "the eu in 5 may"
+    );
+}
+
+#[test]
 fn tokenised_text_is_split_at_ascii_space_alone() {
     let tokens: Vec<_> = split_tokens(" a\u{a0}b\tC, e\u{301}").map(|token| token.text).collect();
     assert_eq!(tokens, ["a\u{a0}b", "C,", "e\u{301}"]);

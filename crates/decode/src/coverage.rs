@@ -15,12 +15,17 @@ pub(crate) struct Coverage {
 }
 
 impl Coverage {
-    /// How many words from `start` on are uncovered, up to at least [`WINDOW`].
+    /// Whether a word is uncovered.
     #[inline]
-    pub fn free_from(self, start: usize) -> usize {
-        start
-            .checked_sub(self.first_gap as usize)
-            .map_or(0, |offset| self.window.unbounded_shr(offset as u32).trailing_zeros() as usize)
+    pub fn is_free(self, word: usize) -> bool {
+        word.checked_sub(self.first_gap as usize)
+            .is_some_and(|offset| self.window.unbounded_shr(offset as u32) & 1 == 0)
+    }
+
+    /// Bit `i` says that the `length` words from `first_gap + i` on are uncovered.
+    #[inline]
+    pub fn free_runs(self, length: usize) -> u64 {
+        !(0..length).fold(0, |blocked, ahead| blocked | self.window >> ahead)
     }
 
     /// With an uncovered span that ends within the window covered too.

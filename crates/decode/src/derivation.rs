@@ -5,10 +5,24 @@ use crate::Features;
 /// A word of a translation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Word {
-    /// The target word with this id in the phrase table.
-    Target(u32),
+    /// A target word of a phrase table.
+    Target {
+        /// The table's index.
+        table: u32,
+        /// The word's id there.
+        id: u32,
+    },
     /// The source word at this position, which has no translation.
     Copy(u32),
+}
+
+/// Where an option comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Origin {
+    /// The phrase table's index.
+    pub table: u32,
+    /// Which of the source phrase's entries there it is.
+    pub entry: u32,
 }
 
 /// One step of a derivation.
@@ -18,10 +32,8 @@ pub struct Phrase {
     pub source: Range<usize>,
     /// Its place in [`Derivation::words`].
     pub target: Range<usize>,
-    /// Which of the source phrase's entries in the table it is. `None` for a copied word.
-    pub entry: Option<usize>,
-    /// What it adds to the features, given the phrases before it.
-    pub features: Features,
+    /// `None` for a copied word.
+    pub origin: Option<Origin>,
 }
 
 /// A translation, and how it was made.
@@ -31,16 +43,27 @@ pub struct Derivation {
     pub words: Vec<Word>,
     /// The phrases, in the order of the target.
     pub phrases: Vec<Phrase>,
-    /// The sum of the phrases' features.
+    /// The values of the features.
     pub features: Features,
-    /// The weighted features, and [`UNKNOWN_PENALTY`](crate::UNKNOWN_PENALTY) for each copied word.
+    /// The weighted features, and the penalty for each copied word.
     pub score: f32,
+    /// What each phrase in turn adds to the features.
+    pub(crate) steps: Vec<f32>,
 }
 
 impl Derivation {
     /// The number of copied words.
     pub fn unknown(&self) -> usize {
-        self.phrases.iter().filter(|phrase| phrase.entry.is_none()).count()
+        self.phrases.iter().filter(|phrase| phrase.origin.is_none()).count()
+    }
+
+    /// What each phrase adds to the features, given the phrases before it.
+    pub fn phrase_features(&self) -> impl Iterator<Item = Features> {
+        self.steps.chunks(self.features.as_slice().len().max(1)).map(|values| {
+            let mut features = self.features.zeroed();
+            features += values;
+            features
+        })
     }
 
     /// Goes on with the derivation of a later piece of the line, which starts at source word `offset`.
@@ -56,7 +79,8 @@ impl Derivation {
             Word::Copy(position) => Word::Copy(position + offset as u32),
             target => target,
         }));
-        self.features += &next.features;
+        self.steps.extend(&next.steps);
+        self.features += next.features.as_slice();
         self.score += next.score;
     }
 }

@@ -1,92 +1,187 @@
-use bytemuck::{Pod, Zeroable};
-use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::ops::{AddAssign, Index, Range};
+use std::sync::Arc;
 
-/// Added to the score for each source word that is copied for want of a translation. It is large so
-/// that any phrase that covers the word is preferred, and it is not tuned.
-pub const UNKNOWN_PENALTY: f32 = -100.0;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// A number for each feature: the values of a translation, or the weights of a model. Logs are
-/// natural, and the signs are those of Moses.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[repr(C)]
+/// Named groups of numbers: the feature values of a translation, or the weights of a model.
+///
+/// | Name | Value |
+/// |---|---|
+/// | `translation` | The log of each score of the phrase table |
+/// | `phrase_penalty` | The number of phrases |
+/// | `word_penalty` | Minus the number of target words |
+/// | `reordering` | The log of each reordering score, for the orientations taken |
+/// | `distortion` | Minus the number of source words jumped over |
+/// | `lm` | The log of the language model's probability |
+///
+/// A second table or model of a kind is `translation2`, `reordering2` or `lm2`. Logs are natural.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Features {
-    /// The logs of p(f|e), lex(f|e), p(e|f) and lex(e|f), where f is the source.
-    pub translation: [f32; 4],
-    /// The number of phrases.
-    pub phrase_penalty: f32,
-    /// Minus the number of target words.
-    pub word_penalty: f32,
-    /// The logs of the probabilities of monotone, swap and discontinuous orientations towards the
-    /// previous phrase, and then towards the next.
-    pub reordering: [f32; 6],
-    /// Minus the number of source words jumped over.
-    pub distortion: f32,
-    /// The log of the language model's probability.
-    pub lm: f32,
+    groups: Arc<Vec<(String, Range<usize>)>>,
+    values: Vec<f32>,
 }
 
 impl Features {
-    /// The number of features.
-    pub const COUNT: usize = size_of::<Features>() / size_of::<f32>();
+    /// These groups, in order.
+    pub fn new<'a>(groups: impl IntoIterator<Item = (&'a str, &'a [f32])>) -> Features {
+        groups
+            .into_iter()
+            .fold(Features::default(), |features, (name, values)| features.with(name, values))
+    }
 
-    /// Weights for a model that has not been tuned.
-    pub const DEFAULT_WEIGHTS: Features = Features {
-        translation: [0.2; 4],
-        phrase_penalty: 0.2,
-        word_penalty: -1.0,
-        reordering: [0.3; 6],
-        distortion: 0.3,
-        lm: 0.5,
-    };
+    /// Weights for a model that Tolmach has trained and not tuned.
+    pub fn default_weights() -> Features {
+        Features::new([
+            ("translation", &[0.2; 4][..]),
+            ("phrase_penalty", &[0.2]),
+            ("word_penalty", &[-1.0]),
+            ("reordering", &[0.3; 6]),
+            ("distortion", &[0.3]),
+            ("lm", &[0.5]),
+        ])
+    }
 
-    /// The weights that make the score log P(f|e) + log P(e).
-    pub const NOISY_CHANNEL: Features = Features {
-        translation: [1.0, 0.0, 0.0, 0.0],
-        phrase_penalty: 0.0,
-        word_penalty: 0.0,
-        reordering: [0.0; 6],
-        distortion: 0.0,
-        lm: 1.0,
-    };
+    /// The weights that make such a model's score log P(f|e) + log P(e).
+    pub fn noisy_channel() -> Features {
+        Features::default_weights()
+            .zeroed()
+            .with("translation", &[1.0, 0.0, 0.0, 0.0])
+            .with("lm", &[1.0])
+    }
 
-    /// The numbers, in the order of the fields.
+    /// The name of table or model `index` of a kind, counted from 0.
+    pub fn name(kind: &str, index: usize) -> String {
+        if index == 0 { kind.to_owned() } else { format!("{kind}{}", index + 1) }
+    }
+
+    /// With a group replaced, or added at the end.
+    pub fn with(mut self, name: &str, values: &[f32]) -> Features {
+        match self.range(name) {
+            Some(range) if range.len() == values.len() => {
+                self.values[range].copy_from_slice(values)
+            }
+            Some(_) => {
+                return Features::new(
+                    self.groups().map(|group| if group.0 == name { (name, values) } else { group }),
+                );
+            }
+            None => {
+                Arc::make_mut(&mut self.groups)
+                    .push((name.to_owned(), self.values.len()..self.values.len() + values.len()));
+                self.values.extend(values);
+            }
+        }
+        self
+    }
+
+    /// The same groups, with zeros.
+    pub fn zeroed(&self) -> Features {
+        Features { groups: self.groups.clone(), values: vec![0.0; self.values.len()] }
+    }
+
+    pub(crate) fn range(&self, name: &str) -> Option<Range<usize>> {
+        self.groups.iter().find(|group| group.0 == name).map(|group| group.1.clone())
+    }
+
+    /// All the numbers, group after group.
     pub fn as_slice(&self) -> &[f32] {
-        bytemuck::cast_ref::<_, [f32; Self::COUNT]>(self)
+        &self.values
     }
 
     /// As [`as_slice`](Self::as_slice).
     pub fn as_mut_slice(&mut self) -> &mut [f32] {
-        bytemuck::cast_mut::<_, [f32; Self::COUNT]>(self)
+        &mut self.values
     }
 
-    /// Each field's name and numbers.
-    pub fn groups(&self) -> [(&'static str, &[f32]); 6] {
-        use std::slice::from_ref;
-        [
-            ("translation", &self.translation),
-            ("phrase_penalty", from_ref(&self.phrase_penalty)),
-            ("word_penalty", from_ref(&self.word_penalty)),
-            ("reordering", &self.reordering),
-            ("distortion", from_ref(&self.distortion)),
-            ("lm", from_ref(&self.lm)),
-        ]
+    /// Each group's name and numbers.
+    pub fn groups(&self) -> impl ExactSizeIterator<Item = (&str, &[f32])> {
+        self.groups.iter().map(|(name, range)| (name.as_str(), &self.values[range.clone()]))
     }
 
-    /// The weighted sum.
+    /// The weighted sum, for weights with the same groups.
     pub fn dot(&self, weights: &Features) -> f32 {
-        self.as_slice().iter().zip(weights.as_slice()).map(|(value, weight)| value * weight).sum()
+        dot(self.values.iter().copied(), &weights.values)
     }
 }
 
-impl std::ops::AddAssign<&Features> for Features {
+#[inline]
+pub(crate) fn dot(values: impl Iterator<Item = f32>, weights: &[f32]) -> f32 {
+    values.zip(weights).map(|(value, weight)| value * weight).sum()
+}
+
+impl Index<&str> for Features {
+    type Output = [f32];
+
+    /// The numbers of a group, or none if there is no such group.
+    fn index(&self, name: &str) -> &[f32] {
+        &self.values[self.range(name).unwrap_or(0..0)]
+    }
+}
+
+impl AddAssign<&[f32]> for Features {
     #[inline]
-    fn add_assign(&mut self, other: &Features) {
-        self.as_mut_slice().iter_mut().zip(other.as_slice()).for_each(|(sum, value)| *sum += value);
+    fn add_assign(&mut self, other: &[f32]) {
+        self.values.iter_mut().zip(other).for_each(|(sum, value)| *sum += value);
     }
 }
 
-/// A stored log probability, made finite even if its table is damaged, so that scores can always be
+/// A group as people write it.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a number or a list of numbers")]
+enum Numbers {
+    One(f32),
+    Many(Vec<f32>),
+}
+
+impl Serialize for Features {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if !serializer.is_human_readable() {
+            return serializer.collect_map(self.groups());
+        }
+        let numbers = |values: &[f32]| {
+            if let &[one] = values { Numbers::One(one) } else { Numbers::Many(values.to_vec()) }
+        };
+        serializer.collect_map(self.groups().map(|(name, values)| (name, numbers(values))))
+    }
+}
+
+impl<'de> Deserialize<'de> for Features {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Features, D::Error> {
+        struct Groups {
+            human: bool,
+        }
+
+        impl<'de> Visitor<'de> for Groups {
+            type Value = Features;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a table of numbers and lists of numbers")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Features, A::Error> {
+                let mut features = Features::default();
+                while let Some(name) = map.next_key::<String>()? {
+                    features = match if self.human {
+                        map.next_value()?
+                    } else {
+                        Numbers::Many(map.next_value()?)
+                    } {
+                        Numbers::One(value) => features.with(&name, &[value]),
+                        Numbers::Many(values) => features.with(&name, &values),
+                    };
+                }
+                Ok(features)
+            }
+        }
+
+        let human = deserializer.is_human_readable();
+        deserializer.deserialize_map(Groups { human })
+    }
+}
+
+/// A log probability, made finite even if its table is damaged, so that scores can always be
 /// compared and the search always ends.
 #[inline]
 pub(crate) fn finite(log: f32) -> f32 {

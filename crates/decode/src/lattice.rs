@@ -1,9 +1,5 @@
 //! What the search leaves behind: every kept hypothesis, and the ways to reach it.
 
-use std::ops::Range;
-
-use tolmach_phrase::Orientation;
-
 /// Ends a list of edges, and stands for no position.
 pub(crate) const NONE: u32 = u32::MAX;
 
@@ -21,36 +17,22 @@ pub(crate) struct Edge {
     pub next: u32,
 }
 
-#[derive(Default)]
 pub(crate) struct Lattice {
     /// The best edge into each node. The first node is the start, and the last the goal.
     pub nodes: Vec<Edge>,
-    /// The edges that lost in recombination.
-    pub recombined: Vec<Edge>,
+    /// The edges that lost in recombination, if more than the best path is wanted.
+    pub recombined: Option<Vec<Edge>>,
 }
 
 impl Lattice {
+    pub fn new(keep_recombined: bool) -> Lattice {
+        Lattice { nodes: Vec::new(), recombined: keep_recombined.then(Vec::new) }
+    }
+
     /// The edges into a node, the best first.
     pub fn edges(&self, node: u32) -> impl Iterator<Item = &Edge> {
         std::iter::successors(Some(&self.nodes[node as usize]), |edge| {
-            self.recombined.get(edge.next as usize)
+            self.recombined.as_ref()?.get(edge.next as usize)
         })
     }
-}
-
-/// How `span` lies against the source phrase translated before it.
-#[inline]
-pub(crate) fn orientation(
-    previous_start: usize,
-    previous_end: usize,
-    span: &Range<usize>,
-) -> usize {
-    let orientation = if span.start == previous_end {
-        Orientation::Monotone
-    } else if span.end == previous_start {
-        Orientation::Swap
-    } else {
-        Orientation::Discontinuous
-    };
-    orientation as usize
 }

@@ -1,17 +1,20 @@
-//! The best paths through a lattice that have different words, found lazily (Huang and Chiang 2005).
+//! The best paths through a lattice, found lazily (Huang and Chiang 2005).
 //!
-//! Most paths differ only in how they cut the same words into phrases. Dropping repeats at every
-//! node, and not just at the goal, keeps their number from exploding.
+//! Most paths differ only in how they cut the same words into phrases. Where distinct words are
+//! wanted, dropping repeats at every node, and not just at the goal, keeps their number from exploding.
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 use std::f32::consts::LN_10;
+use std::hash::BuildHasher;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::{DefaultHashBuilder, HashMap, HashSet};
 
-use crate::lattice::{Edge, Lattice, NONE, orientation};
+use crate::hypothesis::orientation;
+use crate::lattice::{Edge, Lattice, NONE};
 use crate::sentence::Sentence;
-use crate::{Derivation, Features, Phrase, Word};
+use crate::stateful::States;
+use crate::{Derivation, NBest, Phrase};
 
 /// An edge after the path of some rank to the node before it.
 #[derive(Clone, Copy)]
@@ -50,18 +53,33 @@ struct Node<'a> {
 
 struct Paths<'a> {
     lattice: &'a Lattice,
-    sentence: &'a Sentence,
+    sentence: &'a Sentence<'a>,
     nodes: HashMap<u32, Node<'a>>,
-    seen: HashSet<(u32, u64)>,
+    /// Each node with the hash of the words of each path to it, if those are to be distinct.
+    seen: Option<HashSet<(u32, u64)>>,
+    hasher: DefaultHashBuilder,
 }
 
-/// Up to `n` derivations, the best first.
-pub(crate) fn derivations(lattice: &Lattice, sentence: &Sentence, n: usize) -> Vec<Derivation> {
-    let mut paths = Paths { lattice, sentence, nodes: HashMap::new(), seen: HashSet::new() };
+/// The best derivations, the best first.
+pub(crate) fn derivations(
+    lattice: &Lattice,
+    sentence: &Sentence,
+    wanted: NBest,
+) -> Vec<Derivation> {
+    let seen = wanted.distinct.then(HashSet::new);
+    let mut paths = Paths {
+        lattice,
+        sentence,
+        nodes: HashMap::new(),
+        seen,
+        hasher: DefaultHashBuilder::default(),
+    };
     let start = Path { score: 0.0, edge: &lattice.nodes[0], rank: 0, hash: Some(0) };
     paths.nodes.insert(0, Node { found: vec![start], frontier: BinaryHeap::new() });
     let goal = lattice.nodes.len() as u32 - 1;
-    (0..n).map_while(|rank| paths.find(goal, rank).map(|path| paths.derivation(path))).collect()
+    (0..wanted.size.max(1))
+        .map_while(|rank| paths.find(goal, rank).map(|path| paths.derivation(path)))
+        .collect()
 }
 
 impl<'a> Paths<'a> {
@@ -92,7 +110,9 @@ impl<'a> Paths<'a> {
                 wanted.push((top.edge.previous, top.rank as usize));
                 continue;
             }
-            let is_new = top.hash.is_some_and(|hash| self.seen.insert((at, hash)));
+            let is_new = top
+                .hash
+                .is_some_and(|hash| self.seen.as_mut().is_none_or(|seen| seen.insert((at, hash))));
             let next = prefix.map(|prefix| match top.hash {
                 Some(_) => Path { rank: top.rank + 1, hash: None, ..top },
                 None => {
@@ -115,65 +135,68 @@ impl<'a> Paths<'a> {
     }
 
     fn extend_hash(&self, hash: u64, edge: &Edge) -> u64 {
-        let options = self.sentence.options(edge.span);
-        let choice = &options.choices[edge.choice as usize];
-        let spelling = |id: u32| match id {
-            NONE => {
-                1 << 32 | u64::from(self.sentence.first_copy[self.sentence.span(edge.span).start])
-            }
-            id => u64::from(id) + 1,
-        };
-        options.words(choice).iter().fold(hash, |hash, word| {
-            (hash.rotate_left(31) ^ spelling(word.id)).wrapping_mul(0x9E37_79B9_7F4A_7C15)
-        })
+        let Sentence { decoder, words, .. } = self.sentence;
+        let choice = &self.sentence.options(edge.span).choices[edge.choice as usize];
+        // By spelling, since two tables and the source may all have the same word.
+        let target = self.sentence.target(edge.span, choice).filter(|_| self.seen.is_some());
+        target
+            .fold(hash, |hash, word| self.hasher.hash_one((hash, decoder.spell_word(word, words))))
     }
 
     /// Recovers the words and the feature values, which the search did not carry.
     fn derivation(&self, path: Path<'a>) -> Derivation {
+        let (sentence, decoder) = (self.sentence, self.sentence.decoder);
+        let (layout, count) = (&decoder.layout, decoder.weights.as_slice().len());
         let before = |path: &Path<'a>| {
             self.nodes.get(&path.edge.previous).map(|node| node.found[path.rank as usize])
         };
-        let mut edges: Vec<&Edge> = Vec::with_capacity(self.sentence.length + 1);
+        let mut edges: Vec<&Edge> = Vec::with_capacity(sentence.words.len() + 1);
         edges.extend(std::iter::successors(Some(path), before).map(|path| path.edge));
+        edges.pop();
         let mut derivation = Derivation {
-            words: Vec::with_capacity(self.sentence.length * 3 / 2),
+            words: Vec::with_capacity(sentence.words.len() * 3 / 2),
             phrases: Vec::with_capacity(edges.len()),
-            features: Features::default(),
+            features: decoder.weights.zeroed(),
             score: path.score,
+            steps: vec![0.0; edges.len() * count],
         };
-        let (mut previous_start, mut previous_end, mut previous_scores) =
-            (NONE as usize, 0, &[0.0; 6]);
-        for edge in edges.into_iter().rev().skip(1) {
-            let (source, options) =
-                (self.sentence.span(edge.span), self.sentence.options(edge.span));
+        let (mut states, mut state) = (States::new(decoder), 0);
+        let (mut previous_start, mut previous_end, mut previous_scores) = (NONE as usize, 0, None);
+        for ((left, edge), values) in
+            edges.into_iter().enumerate().rev().zip(derivation.steps.chunks_mut(count))
+        {
+            let (source, options) = (sentence.span(edge.span), sentence.options(edge.span));
             let choice = &options.choices[edge.choice as usize];
+            let (reordering, translation) =
+                options.scores(choice).split_at(layout.reordering_scores);
             let written = derivation.words.len();
-            match choice.entry {
-                Some(_) => derivation
-                    .words
-                    .extend(options.words(choice).iter().map(|word| Word::Target(word.id))),
-                None => derivation.words.push(Word::Copy(source.start as u32)),
+            derivation.words.extend(sentence.target(edge.span, choice));
+
+            if let Some(states) = &mut states {
+                state = sentence.advance(states, state, edge.span, choice, left == 0);
+                values.copy_from_slice(&states.values);
             }
-            let target = written..derivation.words.len();
-            let mut features = Features {
-                translation: choice.translation,
-                phrase_penalty: 1.0,
-                word_penalty: -(target.len() as f32),
-                reordering: [0.0; 6],
-                distortion: 0.0 - source.start.abs_diff(previous_end) as f32,
-                lm: edge.lm * LN_10,
-            };
-            let orientation = orientation(previous_start, previous_end, &source);
-            features.reordering[orientation] = choice.reordering[orientation];
-            features.reordering[3 + orientation] = previous_scores[3 + orientation];
-            derivation.features += &features;
+            if let Some(origin) = choice.origin {
+                values[layout.translation[origin.table as usize].clone()]
+                    .copy_from_slice(translation);
+            }
+            values[layout.phrase_penalty] = 1.0;
+            values[layout.word_penalty] -= (derivation.words.len() - written) as f32;
+            values[layout.distortion] -= source.start.abs_diff(previous_end) as f32;
+            values[layout.lm] = edge.lm * LN_10;
+            let slots =
+                &layout.reordering[orientation(previous_start, previous_end, &source) as usize];
+            for (slots, scores) in slots.iter().zip([reordering].into_iter().chain(previous_scores))
+            {
+                slots.iter().for_each(|&(slot, feature)| values[feature] = scores[slot]);
+            }
+            derivation.features += values;
             (previous_start, previous_end, previous_scores) =
-                (source.start, source.end, &choice.reordering);
+                (source.start, source.end, Some(reordering));
             derivation.phrases.push(Phrase {
                 source,
-                target,
-                entry: choice.entry.map(|entry| entry as usize),
-                features,
+                target: written..derivation.words.len(),
+                origin: choice.origin,
             });
         }
         derivation

@@ -3,43 +3,53 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::Decoder;
 use crate::coverage::{Coverage, WINDOW};
-use crate::options::Options;
+use crate::options::{Choice, Options, best_of};
+use crate::stateful::States;
+use crate::{Decoder, Step, Word};
 
-pub(crate) struct Sentence {
-    pub length: usize,
-    /// The most words in a source phrase.
+pub(crate) struct Sentence<'a> {
+    pub decoder: &'a Decoder,
+    pub words: &'a [&'a str],
+    /// The most words in a span that has options.
     pub longest: usize,
-    /// By start, then by length.
+    /// Spans are numbered by start and then by length, with this many for each start.
+    stride: usize,
     options: Vec<Option<Arc<Options>>>,
-    /// For each span of `options`, its best outlook in each orientation.
-    outlooks: Vec<[f32; 3]>,
+    /// For each span, its best outlook in each orientation.
+    outlooks: Vec<[f32; 4]>,
+    /// For each span: bit `i` says that the span of its length `i` words later has options.
+    starts: Vec<u64>,
     /// The best estimate of each span that is short enough to be a gap, by start and then length.
     gaps: Vec<f32>,
     widest_gap: usize,
     /// The best estimate of all from each position on.
     tails: Vec<f32>,
-    /// For each position, the first that has the same word.
-    pub first_copy: Vec<u32>,
 }
 
-impl Sentence {
-    pub fn new(decoder: &Decoder, source: &[impl AsRef<str>]) -> Sentence {
-        let (length, longest) = (source.len(), decoder.phrases.max_length().clamp(1, WINDOW));
-        let ids: Vec<u32> = source
+impl<'a> Sentence<'a> {
+    pub fn new(decoder: &'a Decoder, words: &'a [&'a str]) -> Sentence<'a> {
+        let (tables, length) = (&decoder.tables.phrases, words.len());
+        let stride =
+            tables.iter().map(|table| table.max_length()).max().unwrap_or(0).clamp(1, WINDOW);
+        let ids: Vec<Vec<u32>> = tables
             .iter()
-            .map(|word| decoder.phrases.source_words().id(word.as_ref()).unwrap_or(u32::MAX))
+            .map(|table| {
+                table
+                    .source_words()
+                    .ids(words.iter().copied())
+                    .map(|id| id.unwrap_or(u32::MAX))
+                    .collect()
+            })
             .collect();
-        let mut options = Vec::with_capacity(length * longest);
-        for (start, word) in source.iter().enumerate() {
-            for end in start + 1..=start + longest {
-                let found =
-                    ids.get(start..end).and_then(|phrase| decoder.cache.options(decoder, phrase));
-                options.push(found.or_else(|| {
-                    (end == start + 1).then(|| Arc::new(Options::copy(decoder, word.as_ref())))
-                }));
+        let (mut options, mut phrase, mut longest) = (vec![None; length * stride], Vec::new(), 1);
+        for (start, options) in options.chunks_mut(stride).enumerate() {
+            for (end, options) in (start + 1..=length).zip(options.iter_mut()) {
+                phrase.clear();
+                ids.iter().for_each(|ids| phrase.extend(&ids[start..end]));
+                *options = decoder.options(&phrase).inspect(|_| longest = longest.max(end - start));
             }
+            options[0].get_or_insert_with(|| Arc::new(Options::copy(decoder, words[start])));
         }
         let outlook = |options: &Option<Arc<Options>>| {
             std::array::from_fn(|orientation| {
@@ -48,16 +58,20 @@ impl Sentence {
                     .map_or(f32::NEG_INFINITY, |options| options.ranked(orientation)[0].0)
             })
         };
-        let outlooks: Vec<[f32; 3]> = options.iter().map(outlook).collect();
+        let outlooks: Vec<[f32; 4]> = options.iter().map(outlook).collect();
+        let mut starts = vec![0; options.len() + stride];
+        for span in (0..options.len()).rev() {
+            starts[span] = starts[span + stride] << 1 | u64::from(options[span].is_some());
+        }
 
         let widest_gap = decoder.settings.distortion_limit;
         let (mut gaps, mut tails) =
             (vec![0.0; (length + 1) * (widest_gap + 1)], vec![0.0; length + 1]);
         for start in (0..length).rev() {
             let best = |width: usize, rest: &dyn Fn(usize) -> f32| {
-                let phrases = (1..=width).zip(&outlooks[start * longest..][..longest]);
+                let phrases = (1..=width).zip(&outlooks[start * stride..][..longest]);
                 phrases
-                    .map(|(words, &outlook)| crate::options::best_of(outlook) + rest(words))
+                    .map(|(words, &outlook)| best_of(outlook) + rest(words))
                     .fold(f32::NEG_INFINITY, f32::max)
             };
             tails[start] = best(length - start, &|words| tails[start + words]);
@@ -66,37 +80,84 @@ impl Sentence {
                     best(width, &|words| gaps[(start + words) * (widest_gap + 1) + width - words]);
             }
         }
-        let mut seen = hashbrown::HashMap::new();
-        let first_copy = source
-            .iter()
-            .zip(0..)
-            .map(|(word, position)| *seen.entry(word.as_ref()).or_insert(position))
-            .collect();
-        Sentence { length, longest, options, outlooks, gaps, widest_gap, tails, first_copy }
+        Sentence {
+            decoder,
+            words,
+            longest,
+            stride,
+            options,
+            outlooks,
+            starts,
+            gaps,
+            widest_gap,
+            tails,
+        }
     }
 
     /// The number of a span of at most `longest` words.
     #[inline]
     pub fn number(&self, span: &Range<usize>) -> u32 {
-        (span.start * self.longest + span.len() - 1) as u32
+        (span.start * self.stride + span.len() - 1) as u32
     }
 
     /// The span with this number.
     pub fn span(&self, number: u32) -> Range<usize> {
-        let (start, more) = (number as usize / self.longest, number as usize % self.longest);
+        let (start, more) = (number as usize / self.stride, number as usize % self.stride);
         start..start + more + 1
     }
 
-    /// The best outlook of a span in each orientation, if it has options.
+    /// Bit `i` says that the `length` words from `from + i` on have options.
     #[inline]
-    pub fn outlook(&self, number: u32) -> Option<&[f32; 3]> {
-        Some(&self.outlooks[number as usize]).filter(|outlook| outlook[0] > f32::NEG_INFINITY)
+    pub fn starts(&self, from: usize, length: usize) -> u64 {
+        self.starts[from * self.stride + length - 1]
     }
 
-    /// The options of a span that has an [`outlook`](Self::outlook).
+    /// The best outlook of a span in each orientation.
+    #[inline]
+    pub fn outlook(&self, number: u32) -> &[f32; 4] {
+        &self.outlooks[number as usize]
+    }
+
+    /// The options of a span that has some.
     #[inline]
     pub fn options(&self, number: u32) -> &Options {
         self.options[number as usize].as_deref().expect("the search takes only spans with options")
+    }
+
+    /// The words of one of a span's choices.
+    pub fn target(&self, span: u32, choice: &Choice) -> impl Iterator<Item = Word> {
+        self.options(span).words(choice).iter().map(move |word| match choice.origin {
+            Some(origin) => Word::Target { table: origin.table, id: word.id },
+            None => Word::Copy(self.span(span).start as u32),
+        })
+    }
+
+    /// Takes the stateful features from `state` through one of a span's choices.
+    #[cold]
+    pub fn advance(
+        &self,
+        states: &mut States,
+        state: u32,
+        span: u32,
+        choice: &Choice,
+        is_last: bool,
+    ) -> u32 {
+        let target: Vec<&str> = self
+            .target(span, choice)
+            .map(|word| self.decoder.spell_word(word, self.words))
+            .collect();
+        let reordering =
+            &self.options(span).scores(choice)[..self.decoder.layout.reordering_scores];
+        states.advance(
+            state,
+            &Step {
+                sentence: self.words,
+                source: self.span(span),
+                target: &target,
+                reordering,
+                is_last,
+            },
+        )
     }
 
     /// The best that the uncovered words can be expected to add.

@@ -1,4 +1,4 @@
-//! The search against every derivation, enumerated and scored from the definitions.
+//! Both searches against every derivation, enumerated and scored from the definitions.
 
 use std::collections::BTreeMap;
 use std::f32::consts::LN_10;
@@ -6,70 +6,162 @@ use std::ops::Range;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use tolmach_align::{Alignment, Link};
-use tolmach_corpus::Bitext;
-use tolmach_decode::{Decoder, Features, Settings, UNKNOWN_PENALTY};
-use tolmach_lm::LanguageModel;
-use tolmach_phrase::{Entry, PhraseTable};
+use tolmach_corpus::Text;
+use tolmach_decode::{Algorithm, Decoder, Features, NBest, Settings, Tables};
+use tolmach_phrase::{Entry, Pair, Reordering, TableBuilder};
+
+const BOTH: [Algorithm; 2] = [Algorithm::Batch, Algorithm::Stack];
 
 #[derive(Debug)]
 struct Model {
-    phrases: PhraseTable,
-    lm: LanguageModel,
+    tables: Tables,
     weights: Features,
 }
 
-/// A source span and its entry, which a copied word lacks.
-type Step<'a> = (Range<usize>, Option<Entry<'a>>);
+/// A source span with its table and entry, which a copied word lacks.
+type Step<'a> = (Range<usize>, Option<(usize, Entry<'a>)>);
+
+/// Monotone, swap, left or right, as 0 to 3, of the last of `spans` towards those before it.
+/// The second is as the phrase before sees it.
+fn orientations(spans: &[Range<usize>], hierarchical: bool) -> [usize; 2] {
+    let (span, before) = spans.split_last().unwrap();
+    let Some(last) = before.last() else { return [if span.start == 0 { 0 } else { 3 }; 2] };
+    let side = if span.start < last.start { 2 } else { 3 };
+    let against = |block: Range<usize>| {
+        if span.start == block.end {
+            0
+        } else if span.end == block.start {
+            1
+        } else {
+            side
+        }
+    };
+    if !hierarchical {
+        return [against(last.clone()); 2];
+    }
+    // Neighbours that touch are joined until none do, and the last block is what counts.
+    let mut blocks = before.to_vec();
+    while let Some(at) = blocks
+        .windows(2)
+        .position(|pair| pair[0].end == pair[1].start || pair[1].end == pair[0].start)
+    {
+        let next = blocks.remove(at + 1);
+        blocks[at] = blocks[at].start.min(next.start)..blocks[at].end.max(next.end);
+    }
+    let is_free = |word: usize| !before.iter().any(|span| span.contains(&word));
+    let ahead = if side == 3 && is_free(last.end) {
+        0
+    } else if side == 2 && is_free(last.start - 1) {
+        1
+    } else {
+        side
+    };
+    [against(blocks.pop().unwrap()), ahead]
+}
 
 impl Model {
     fn decoder(&self, settings: Settings) -> Decoder {
-        Decoder::new(self.phrases.clone(), self.lm.clone(), self.weights, settings).unwrap()
+        Decoder::new(self.tables.clone(), self.weights.clone(), settings).unwrap()
+    }
+
+    fn entries<'a>(
+        &'a self,
+        table: usize,
+        words: &[String],
+    ) -> impl Iterator<Item = (usize, Entry<'a>)> + use<'a> {
+        self.tables.phrases[table]
+            .lookup_words(words.iter().map(String::as_str))
+            .map(move |entry| (table, entry))
     }
 
     fn score(&self, source: &[String], steps: &[Step]) -> (String, Features, f32) {
-        let (mut words, mut features, mut penalty) = (Vec::new(), Features::default(), 0.0);
+        let mut values: BTreeMap<String, Vec<f32>> = self
+            .weights
+            .zeroed()
+            .groups()
+            .map(|(name, zeros)| (name.to_owned(), zeros.to_vec()))
+            .collect();
+        let mut add = |kind: &str, index: usize, slot: usize, value: f32| {
+            values.get_mut(&Features::name(kind, index)).unwrap()[slot] += value
+        };
+        let (mut words, mut penalty) = (Vec::new(), 0.0);
+        let spans: Vec<_> = steps.iter().map(|step| step.0.clone()).collect();
         for (at, (span, entry)) in steps.iter().enumerate() {
             let previous = at.checked_sub(1).map(|at| &steps[at]);
-            let end = previous.map_or(0, |step| step.0.end);
-            let orientation = if span.start == end {
-                0
-            } else {
-                2 - usize::from(previous.is_some_and(|step| step.0.start == span.end))
-            };
-            features.distortion -= span.start.abs_diff(end) as f32;
-            features.phrase_penalty += 1.0;
-            features.reordering[3 + orientation] += previous
-                .and_then(|step| step.1)
-                .map_or(0.0, |entry| entry.reordering[3 + orientation]);
-            if let Some(entry) = entry {
-                words.extend(entry.target.iter().map(|&id| self.phrases.target_words().word(id)));
-                features.reordering[orientation] += entry.reordering[orientation];
-                (0..4).for_each(|i| features.translation[i] += entry.scores[i]);
+            add(
+                "distortion",
+                0,
+                0,
+                -(span.start.abs_diff(previous.map_or(0, |step| step.0.end)) as f32),
+            );
+            add("phrase_penalty", 0, 0, 1.0);
+            let mut offset = 0;
+            for (index, model) in self.tables.phrases[0].reordering().iter().enumerate() {
+                let name = model.to_string();
+                let classes = [
+                    ("msd", [0, 1, 2, 2]),
+                    ("mslr", [0, 1, 2, 3]),
+                    ("monotonicity", [0, 1, 1, 1]),
+                    ("leftright", [0, 1, 1, 0]),
+                ];
+                let classes = classes.iter().find(|(kind, _)| name.contains(kind)).unwrap().1;
+                let [back, ahead] = orientations(&spans[..=at], model.hierarchical)
+                    .map(|orientation| classes[orientation]);
+                let ahead =
+                    ahead + if name.contains("bidirectional") { model.scores() / 2 } else { 0 };
+                let scored = [
+                    (entry.filter(|_| !name.contains("forward")), back),
+                    (
+                        previous.and_then(|step| step.1).filter(|_| !name.contains("backward")),
+                        ahead,
+                    ),
+                ];
+                for (entry, slot) in scored {
+                    entry.inspect(|(_, entry)| {
+                        add("reordering", index, slot, entry.reordering[offset + slot])
+                    });
+                }
+                offset += model.scores();
+            }
+            if let Some((table, entry)) = entry {
+                words.extend(
+                    entry
+                        .target
+                        .iter()
+                        .map(|&id| self.tables.phrases[*table].target_words().word(id)),
+                );
+                entry
+                    .scores()
+                    .enumerate()
+                    .for_each(|(slot, score)| add("translation", *table, slot, score));
             } else {
                 words.push(&source[span.start]);
-                penalty += UNKNOWN_PENALTY;
+                penalty += Settings::default().unknown_penalty;
             }
         }
-        features.word_penalty = -(words.len() as f32);
-        features.lm = self.lm.score_sentence(words.iter().copied()).log10 as f32 * LN_10;
-        (words.join(" "), features, features.dot(&self.weights) + penalty)
+        add("word_penalty", 0, 0, -(words.len() as f32));
+        for (index, lm) in self.tables.lms.iter().enumerate() {
+            add("lm", index, 0, lm.score_sentence(words.iter().copied()).log10 as f32 * LN_10);
+        }
+        let features =
+            Features::new(self.weights.groups().map(|(name, _)| (name, &values[name][..])));
+        let score = features.dot(&self.weights) + penalty;
+        (words.join(" "), features, score)
     }
 
-    /// The best score of each translation that can follow `steps`.
+    /// The words and the score of each derivation that begins with `steps`.
     fn enumerate<'a>(
         &'a self,
         source: &[String],
         limit: usize,
         steps: &mut Vec<Step<'a>>,
-        best: &mut BTreeMap<String, f32>,
+        all: &mut Vec<(String, f32)>,
     ) {
         let free: Vec<bool> =
             (0..source.len()).map(|at| steps.iter().all(|step| !step.0.contains(&at))).collect();
         let Some(gap) = free.iter().position(|&free| free) else {
             let (text, _, score) = self.score(source, steps);
-            best.entry(text).and_modify(|best| *best = best.max(score)).or_insert(score);
-            return;
+            return all.push((text, score));
         };
         let previous_end = steps.last().map_or(0, |step| step.0.end);
         for span in (0..source.len())
@@ -80,9 +172,8 @@ impl Model {
             if !reachable || free[span.clone()].contains(&false) {
                 continue;
             }
-            let mut entries: Vec<_> = self
-                .phrases
-                .lookup_words(source[span.clone()].iter().map(String::as_str))
+            let mut entries: Vec<_> = (0..self.tables.phrases.len())
+                .flat_map(|table| self.entries(table, &source[span.clone()]))
                 .map(Some)
                 .collect();
             if entries.is_empty() && span.len() == 1 {
@@ -90,72 +181,104 @@ impl Model {
             }
             for entry in entries {
                 steps.push((span.clone(), entry));
-                self.enumerate(source, limit, steps, best);
+                self.enumerate(source, limit, steps, all);
                 steps.pop();
             }
         }
     }
 }
 
+/// One or two tables of each kind, any reordering models, and weights of either sign.
 fn model() -> impl Strategy<Value = Model> {
-    let pair = prop::collection::vec(("[a-d]", "[w-z]", 0u32..5), 1..5);
-    (
-        prop::collection::vec(pair, 2..6),
-        1usize..6,
-        prop::collection::vec(-0.3f32..1.0, Features::COUNT),
-    )
-        .prop_map(|(pairs, order, values)| {
-            let side = |pick: fn(&(String, String, u32)) -> &str| {
-                pairs
-                    .iter()
-                    .map(|words| words.iter().map(pick).collect::<Vec<_>>().join(" "))
-                    .collect::<Vec<_>>()
+    let words =
+        |letters: &'static str, lengths: Range<usize>| prop::collection::vec(letters, lengths);
+    let pair = (
+        prop_oneof![words("[a-d]", 1..2), words("[a-d]", 1..4)],
+        words("[w-z]", 0..4),
+        prop::collection::vec(-3f32..0.0, 18),
+    );
+    let tables = prop::collection::vec(prop::collection::vec(pair, 2..7), 1..3);
+    let lms =
+        prop::collection::vec((prop::collection::vec("([w-z] ){1,6}", 1..8), 1usize..6), 1..3);
+    let reordering = prop::collection::vec(
+        "(wbe|wbe|hier)-(msd|mslr|monotonicity|leftright)-(backward|forward|bidirectional)-fe",
+        0..3,
+    );
+    (tables, lms, reordering, prop::collection::vec(-0.3f32..1.0, 30)).prop_map(
+        |(tables, lms, reordering, numbers)| {
+            let models: Vec<Reordering> =
+                reordering.iter().map(|name| name.parse().unwrap()).collect();
+            let table = |pairs: &Vec<(Vec<String>, Vec<String>, Vec<f32>)>| {
+                let mut builder = TableBuilder::new(2, models.clone());
+                for (source, target, scores) in pairs {
+                    let [source, target] = [source, target]
+                        .map(|words| words.iter().map(String::as_str).collect::<Vec<_>>());
+                    let reordering = &scores[2..][..models.iter().map(Reordering::scores).sum()];
+                    builder
+                        .add(&Pair {
+                            source: &source,
+                            target: &target,
+                            scores: &scores[..2],
+                            reordering,
+                            ..Pair::default()
+                        })
+                        .unwrap();
+                }
+                builder.finish()
             };
-            let bitext = Bitext::from_tokens(&side(|word| &word.0), &side(|word| &word.1)).unwrap();
-            let links = |words: &Vec<(String, String, u32)>| {
-                (0..)
-                    .zip(words)
-                    .map(|(i, word)| Link {
-                        source: i,
-                        target: (i + word.2 / 4) % words.len() as u32,
-                    })
-                    .collect()
+            let lm = |(lines, order): &(Vec<String>, usize)| {
+                tolmach_lm::estimate(&Text::from_tokens(lines).unwrap(), *order).unwrap().model
             };
-            let phrases = tolmach_phrase::build(
-                &bitext,
-                &Alignment::new(pairs.iter().map(links).collect()),
-                &Default::default(),
-                |_, _| {},
-            )
-            .unwrap();
+            let sizes = [
+                ("translation", vec![2; tables.len()]),
+                ("lm", vec![1; lms.len()]),
+                ("reordering", models.iter().map(Reordering::scores).collect()),
+                ("phrase_penalty", vec![1]),
+                ("word_penalty", vec![1]),
+                ("distortion", vec![1]),
+            ];
             let mut weights = Features::default();
-            weights.as_mut_slice().copy_from_slice(&values);
+            for (kind, (index, &size)) in sizes
+                .iter()
+                .flat_map(|(kind, sizes)| sizes.iter().enumerate().map(move |each| (kind, each)))
+            {
+                let used = weights.as_slice().len();
+                weights = weights.with(&Features::name(kind, index), &numbers[used..used + size]);
+            }
             Model {
-                phrases,
-                lm: tolmach_lm::estimate(bitext.target(), order).unwrap().model,
+                tables: Tables {
+                    phrases: tables.iter().map(table).collect(),
+                    lms: lms.iter().map(lm).collect(),
+                    option_limits: Vec::new(),
+                },
                 weights,
             }
-        })
+        },
+    )
 }
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn search_without_pruning_equals_exhaustive_search(model in model(), source in prop::collection::vec("[a-dx]", 1..=5), distortion_limit in 0usize..6) {
-        let mut best = BTreeMap::new();
-        model.enumerate(&source, distortion_limit, &mut Vec::new(), &mut best);
-        let mut expected: Vec<f32> = best.values().copied().collect();
-        expected.sort_by(|a, b| b.total_cmp(a));
+    fn search_without_pruning_equals_exhaustive_search(
+        model in model(),
+        source in prop::collection::vec("[a-dx]", 1..=5),
+        distortion_limit in 0usize..6,
+        distinct: bool,
+    ) {
+        let mut expected = Vec::new();
+        model.enumerate(&source, distortion_limit, &mut Vec::new(), &mut expected);
+        expected.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let mut seen = std::collections::HashSet::new();
+        expected.retain(|(text, _)| seen.insert(text.clone()) || !distinct);
         expected.truncate(15);
-
-        let decoder = model.decoder(Settings { beam: usize::MAX, distortion_limit, option_limit: usize::MAX });
-        prop_assert!((decoder.decode(&source, 1)[0].score - expected[0]).abs() < 2e-3);
-        let found = decoder.decode(&source, 15);
-        prop_assert_eq!(found.len(), expected.len());
-        for (derivation, expected) in found.iter().zip(expected) {
-            prop_assert!((derivation.score - expected).abs() < 2e-3);
-            prop_assert!(best.remove(&decoder.spell(derivation, &source).join(" ")).is_some(), "a translation came twice");
+        for algorithm in BOTH {
+            let decoder = model.decoder(Settings { algorithm, beam: usize::MAX, distortion_limit, option_limit: usize::MAX, ..Settings::default() });
+            prop_assert!((decoder.decode(&source, NBest::ONE)[0].score - expected[0].1).abs() < 2e-3);
+            let found = decoder.decode(&source, NBest { size: 15, distinct });
+            prop_assert_eq!(found.len(), expected.len());
+            prop_assert!(found.iter().zip(&expected).all(|(found, expected)| (found.score - expected.1).abs() < 2e-3));
         }
     }
 
@@ -163,14 +286,15 @@ proptest! {
     fn a_pruned_search_reports_the_true_features_of_what_it_finds(
         model in model(),
         source in prop::collection::vec("[a-dq]", 1..90),
-        (beam, distortion_limit, option_limit) in (1usize..6, prop_oneof![0usize..8, Just(63)], 1usize..4),
+        (beam, distortion_limit, option_limit) in (1usize..6, prop_oneof![5 => 0usize..8, 1 => Just(63)], 1usize..4),
+        algorithm in prop::sample::select(&BOTH[..]),
     ) {
-        let decoder = model.decoder(Settings { beam, distortion_limit, option_limit });
-        let found = decoder.decode(&source, 3);
-        prop_assert_eq!(&found[0], &decoder.decode(&source, 1)[0]);
+        let decoder = model.decoder(Settings { algorithm, beam, distortion_limit, option_limit, ..Settings::default() });
+        let found = decoder.decode(&source, NBest::distinct(3));
+        prop_assert_eq!(found[0].score, decoder.decode(&source, NBest::ONE)[0].score);
         for derivation in found {
-            let entry = |span: &Range<usize>, index| model.phrases.lookup_words(source[span.clone()].iter().map(String::as_str)).nth(index);
-            let steps: Vec<Step> = derivation.phrases.iter().map(|phrase| (phrase.source.clone(), phrase.entry.and_then(|index| entry(&phrase.source, index)))).collect();
+            let entry = |span: &Range<usize>, origin: tolmach_decode::Origin| model.entries(origin.table as usize, &source[span.clone()]).nth(origin.entry as usize);
+            let steps: Vec<Step> = derivation.phrases.iter().map(|phrase| (phrase.source.clone(), phrase.origin.and_then(|origin| entry(&phrase.source, origin)))).collect();
             let mut covered: Vec<usize> = steps.iter().flat_map(|step| step.0.clone()).collect();
             covered.sort_unstable();
             prop_assert_eq!(covered, (0..source.len()).collect::<Vec<_>>());
@@ -182,14 +306,8 @@ proptest! {
     }
 
     #[test]
-    fn the_noisy_channel_scores_the_two_probabilities_alone(model in model(), source in prop::collection::vec("[a-d]", 1..8)) {
-        let best = &Model { weights: Features::NOISY_CHANNEL, ..model }.decoder(Settings::default()).decode(&source, 1)[0];
-        prop_assert!((best.score - best.features.translation[0] - best.features.lm - UNKNOWN_PENALTY * best.unknown() as f32).abs() < 1e-3);
-    }
-
-    #[test]
-    fn a_search_in_which_everything_ties_stays_within_its_beam(model in model(), source in prop::collection::vec("[a-d]", 30)) {
-        let decoder = Model { weights: Features::default(), ..model }.decoder(Settings { beam: 5, ..Settings::default() });
-        prop_assert_eq!(decoder.decode(&source, 5)[0].phrases.iter().map(|phrase| phrase.source.len()).sum::<usize>(), 30);
+    fn a_search_in_which_everything_ties_still_ends(model in model(), source in prop::collection::vec("[a-d]", 30)) {
+        let decoder = Model { weights: model.weights.zeroed(), ..model }.decoder(Settings { beam: 5, ..Settings::default() });
+        prop_assert_eq!(decoder.decode(&source, NBest::distinct(5))[0].phrases.iter().map(|phrase| phrase.source.len()).sum::<usize>(), 30);
     }
 }

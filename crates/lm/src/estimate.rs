@@ -5,7 +5,7 @@ use tolmach_corpus::Text;
 
 use crate::count::{Ngrams, count};
 use crate::model::Marks;
-use crate::table::Level;
+use crate::probing::Level;
 use crate::{Discounts, LanguageModel, MAX_ORDER};
 
 /// Why no model can be estimated.

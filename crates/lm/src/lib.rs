@@ -15,15 +15,22 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod arpa;
 mod count;
 mod discount;
 mod estimate;
+mod index;
 mod model;
-mod table;
+mod probing;
+mod quantize;
+mod query;
+mod trie;
 
+pub use arpa::ArpaError;
 pub use discount::Discounts;
 pub use estimate::{Error, Estimate, check_order, estimate};
-pub use model::{LanguageModel, SentenceScore, State};
+pub use model::{LanguageModel, SentenceScore};
+pub use query::State;
 
 /// The highest order that a model can have.
 pub const MAX_ORDER: usize = 7;

@@ -1,12 +1,11 @@
-//! Queries: a state and a word give a score and a state.
-
+use multiversion::multiversion;
 use tolmach_corpus::{Vocabulary, WordId};
-use tolmach_store::{Array, Kind, Reader, Stored, Writer, prefetch};
+use tolmach_store::{Array, Kind, Reader, Stored, Writer};
 
-use crate::MAX_ORDER;
-use crate::table::{Bucket, Entry, Keys, Level, build, extend, home};
-
-const MAX_CONTEXT: usize = MAX_ORDER - 1;
+use crate::index::{Entry, Index, Listed};
+use crate::probing::{self, Level, Probing};
+use crate::trie::Trie;
+use crate::{MAX_ORDER, State, query};
 
 /// The ids of the three marks. They follow the vocabulary and have no spelling, so that `<s>` in a
 /// text is a word like any other.
@@ -26,44 +25,6 @@ impl Marks {
     /// The number of ids, the marks included.
     pub fn words(self) -> usize {
         self.end as usize + 1
-    }
-}
-
-/// The fewest past words that can still affect a score. Equal states score every future alike.
-/// The default is the empty context.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct State {
-    /// The latest first, and zero past `length`.
-    words: [WordId; MAX_CONTEXT],
-    /// The back-off weight and the filter of each context, shortest first.
-    backoffs: [f32; MAX_CONTEXT],
-    followers: [u16; MAX_CONTEXT],
-    length: u32,
-}
-
-impl State {
-    /// The words that it remembers, the latest first.
-    #[inline]
-    pub fn context(&self) -> &[WordId] {
-        &self.words[..self.length as usize]
-    }
-}
-
-impl PartialEq for State {
-    #[inline]
-    fn eq(&self, other: &State) -> bool {
-        self.length == other.length && self.words == other.words
-    }
-}
-
-impl Eq for State {}
-
-impl std::hash::Hash for State {
-    #[inline]
-    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
-        for &[newer, older] in self.words.as_chunks().0 {
-            hasher.write_u64(u64::from(newer) << 32 | u64::from(older));
-        }
     }
 }
 
@@ -100,45 +61,68 @@ impl SentenceScore {
     }
 }
 
+#[derive(Clone, Debug)]
+enum Layout {
+    Exact(Probing),
+    Compact(Trie),
+}
+
 /// A back-off n-gram model. Cloning it copies no table.
 #[derive(Clone, Debug)]
 pub struct LanguageModel {
     vocabulary: Vocabulary,
     counts: Vec<u64>,
     unigrams: Array<Entry>,
-    /// From bigrams up.
-    tables: Vec<Array<Bucket>>,
+    layout: Layout,
     marks: Marks,
-    keys: Keys,
 }
 
 impl LanguageModel {
     pub(crate) fn new(vocabulary: Vocabulary, levels: &[Level]) -> Self {
-        let (unigrams, tables) = build(levels);
+        let (unigrams, tables) = probing::build(levels);
         let counts = levels.iter().map(|level| level.probabilities.len() as u64).collect();
-        Self::from_parts(vocabulary, counts, unigrams, tables)
-    }
-
-    fn from_parts(
-        vocabulary: Vocabulary,
-        counts: Vec<u64>,
-        unigrams: Array<Entry>,
-        tables: Vec<Array<Bucket>>,
-    ) -> Self {
-        let keys = Keys::new(unigrams.len(), tables.iter().map(|table| table.len()));
         LanguageModel {
             marks: Marks::after(&vocabulary),
             vocabulary,
             counts,
             unigrams,
-            tables,
-            keys,
+            layout: Layout::Exact(tables),
+        }
+    }
+
+    /// The same n-grams in about a fifth of the space, with scores of eight bits and slower queries.
+    pub fn to_compact(&self) -> LanguageModel {
+        LanguageModel {
+            layout: Layout::Compact(Trie::new(&self.list(), self.unigrams.len())),
+            ..self.clone()
+        }
+    }
+
+    /// Whether its scores are rounded to eight bits.
+    pub fn is_compact(&self) -> bool {
+        matches!(self.layout, Layout::Compact(_))
+    }
+
+    /// The same model, with words that Moses's tokeniser escaped spelt as they are written.
+    pub fn unescaped(self) -> LanguageModel {
+        LanguageModel { vocabulary: self.vocabulary.unescaped(), ..self }
+    }
+
+    pub(crate) fn unigrams(&self) -> &[Entry] {
+        &self.unigrams
+    }
+
+    /// The n-grams from bigrams up.
+    pub(crate) fn list(&self) -> Vec<Listed> {
+        match &self.layout {
+            Layout::Exact(index) => index.list(self.order() - 1, self.unigrams.len()),
+            Layout::Compact(index) => index.list(self.order() - 1, self.unigrams.len()),
         }
     }
 
     /// The length of the longest n-grams.
     pub fn order(&self) -> usize {
-        self.tables.len() + 1
+        self.counts.len()
     }
 
     /// The number of n-grams of each order. Unigrams include the three marks.
@@ -175,65 +159,46 @@ impl LanguageModel {
     /// Starts loading what [`score`](Self::score) will read first.
     #[inline]
     pub fn prefetch(&self, state: &State, word: WordId) {
-        let (follower, mut hash) = (self.keys.follower(word), extend(0, word));
-        for (n, table) in self.tables.iter().take(2).enumerate() {
-            if state.followers[n] & follower == 0 {
-                break;
-            }
-            hash = extend(hash, state.words[n]);
-            prefetch(table, home(hash, table.len()));
+        match &self.layout {
+            Layout::Exact(index) => query::prefetch(index, state, word),
+            Layout::Compact(index) => query::prefetch(index, state, word),
+        }
+    }
+
+    /// Starts loading the n-grams of a phrase that is about to be scored without context.
+    #[inline]
+    pub fn prefetch_phrase(&self, words: impl Iterator<Item = WordId>) {
+        if let Layout::Exact(index) = &self.layout {
+            query::prefetch_phrase(index, words);
         }
     }
 
     /// The log10 probability of `word` in `state`, and the state after it.
     #[inline]
     pub fn score(&self, state: &State, word: WordId) -> (f32, State) {
-        let word = if word as usize >= self.unigrams.len() { self.marks.unknown } else { word };
-        let mut entry = self.unigrams[word as usize];
-        let (follower, mut hash, mut slot) =
-            (self.keys.follower(word), extend(0, word), word as usize);
         let mut next = State::default();
-        // The number of context words in the longest n-gram found, and that n-gram's first word.
-        let (mut matched, mut first) = (0, word);
-        while matched < MAX_CONTEXT {
-            if entry.followers != 0 {
-                next.words[matched] = first;
-                next.backoffs[matched] = entry.backoff;
-                next.followers[matched] = entry.followers as u16;
-                next.length = matched as u32 + 1;
-            }
-            if state.followers[matched] & follower == 0 {
-                break;
-            }
-            let Some(table) = self.tables.get(matched) else { break };
-            first = state.words[matched];
-            hash = extend(hash, first);
-            let Some(longer) = self.keys.find(table, hash, slot, first) else { break };
-            (slot, entry) = longer;
-            matched += 1;
+        (self.score_into(state, word, &mut next), next)
+    }
+
+    /// As [`score`](Self::score), for a caller that has a place for the next state and would not
+    /// have it copied there.
+    #[inline(always)]
+    pub fn score_into(&self, state: &State, word: WordId, next: &mut State) -> f32 {
+        let word = if word as usize >= self.unigrams.len() { self.marks.unknown } else { word };
+        match &self.layout {
+            Layout::Exact(index) => query::score(index, &self.unigrams, state, word, next),
+            Layout::Compact(index) => score_compact(index, &self.unigrams, state, word, next),
         }
-        let unmatched = state.backoffs.iter().take(state.length as usize).skip(matched);
-        (unmatched.fold(entry.probability, |sum, backoff| sum + backoff), next)
     }
 
     /// The score of a whole sentence.
     pub fn score_sentence<'a>(&self, words: impl IntoIterator<Item = &'a str>) -> SentenceScore {
-        let ids: Vec<WordId> =
-            words.into_iter().map(|word| self.id(word)).chain([self.end()]).collect();
-        // Every n-gram's bucket is known from the words alone, so the cache misses can overlap.
-        for (at, &word) in ids.iter().enumerate() {
-            let mut hash = extend(0, word);
-            let context = ids[..at].iter().rev().chain([&self.marks.start]);
-            for (table, &first) in self.tables.iter().zip(context) {
-                hash = extend(hash, first);
-                prefetch(table, home(hash, table.len()));
-            }
-        }
-        let mut total = SentenceScore { tokens: ids.len(), ..SentenceScore::default() };
-        let mut state = self.start();
-        for word in ids {
-            let log10;
-            (log10, state) = self.score(&state, word);
+        let mut ids = Vec::with_capacity(64);
+        ids.push(self.marks.start);
+        ids.extend(self.vocabulary.ids(words).map(|id| id.unwrap_or(self.marks.unknown)));
+        ids.push(self.end());
+        let mut total = SentenceScore { tokens: ids.len() - 1, ..SentenceScore::default() };
+        for (&word, log10) in ids.iter().zip(score_all(self, &ids)).skip(1) {
             total.log10 += f64::from(log10);
             if word == self.marks.unknown {
                 total.unknown += 1;
@@ -244,25 +209,52 @@ impl LanguageModel {
     }
 }
 
+// The compact layout counts bits, which the oldest x86-64 processors have no instruction for.
+#[multiversion(targets("x86_64+popcnt+bmi1+bmi2"))]
+fn score_compact(
+    index: &Trie,
+    unigrams: &[Entry],
+    state: &State,
+    word: WordId,
+    next: &mut State,
+) -> f32 {
+    query::score(index, unigrams, state, word, next)
+}
+
+#[multiversion(targets("x86_64+popcnt+bmi1+bmi2"))]
+fn score_all(model: &LanguageModel, words: &[WordId]) -> Vec<f32> {
+    match &model.layout {
+        Layout::Exact(index) => query::score_all(index, &model.unigrams, words),
+        Layout::Compact(index) => query::score_all(index, &model.unigrams, words),
+    }
+}
+
 impl Stored for LanguageModel {
     const KIND: Kind = Kind::new("lm", 1);
 
     fn write<'a>(&'a self, writer: &mut Writer<'a>) {
-        writer.value(&self.counts);
+        writer.value(&(&self.counts, self.is_compact()));
         self.vocabulary.write(writer);
         writer.array(&self.unigrams);
-        self.tables.iter().for_each(|table| writer.array(table));
+        match &self.layout {
+            Layout::Exact(index) => index.write(writer),
+            Layout::Compact(index) => index.write(writer),
+        }
     }
 
     fn read(reader: &mut Reader) -> tolmach_store::Result<Self> {
-        let counts: Vec<u64> = reader.value()?;
+        let (counts, is_compact): (Vec<u64>, bool) = reader.value()?;
         let (vocabulary, unigrams) = (Vocabulary::read(reader)?, reader.array::<Entry>()?);
-        if !(1..=MAX_ORDER).contains(&counts.len())
-            || unigrams.len() != Marks::after(&vocabulary).words()
-        {
+        let marks = Marks::after(&vocabulary);
+        if !(1..=MAX_ORDER).contains(&counts.len()) || unigrams.len() != marks.words() {
             return Err(reader.damaged("its order or its vocabulary is impossible"));
         }
-        let tables = counts[1..].iter().map(|_| reader.array()).collect::<Result<_, _>>()?;
-        Ok(Self::from_parts(vocabulary, counts, unigrams, tables))
+        let (levels, words) = (counts.len() - 1, marks.words());
+        let layout = if is_compact {
+            Layout::Compact(Trie::read(reader, levels, words)?)
+        } else {
+            Layout::Exact(Probing::read(reader, levels, words)?)
+        };
+        Ok(LanguageModel { vocabulary, counts, unigrams, layout, marks })
     }
 }

@@ -111,14 +111,20 @@ fn a_saved_model_scores_alike_and_a_damaged_one_does_not_panic() {
         estimate(&Text::from_tokens(&["a b c", "a b d", "c a b"]).unwrap(), 3).unwrap().model;
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("lm");
-    model.save(&path).unwrap();
     let score = |model: &LanguageModel| model.score_sentence("a b c a b x d".split(' '));
-    assert_eq!(score(&LanguageModel::open(&path).unwrap()), score(&model));
-    let whole = std::fs::read(&path).unwrap();
-    for at in 0..whole.len() {
-        let mut damaged = whole.clone();
-        damaged[at] ^= 0xFF;
-        std::fs::write(&path, damaged).unwrap();
-        assert!(LanguageModel::open(&path).map_or(true, |model| score(&model).tokens == 8));
+    for model in [model.to_compact(), model] {
+        let _ = std::fs::remove_file(&path);
+        model.save(&path).unwrap();
+        assert_eq!(score(&LanguageModel::open(&path).unwrap()), score(&model));
+        let whole = std::fs::read(&path).unwrap();
+        for at in 0..whole.len() {
+            let mut damaged = whole.clone();
+            damaged[at] ^= 0xFF;
+            std::fs::write(&path, damaged).unwrap();
+            if let Ok(model) = LanguageModel::open(&path) {
+                assert_eq!(score(&model).tokens, 8);
+                model.write_arpa(&mut std::io::sink(), tolmach_corpus::Escaping::Marks).unwrap();
+            }
+        }
     }
 }

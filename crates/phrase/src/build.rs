@@ -9,8 +9,8 @@ use tolmach_corpus::{Bitext, Suffixes, WordId};
 
 use crate::extract::Side;
 use crate::score::{Corpus, TargetPhrases};
-use crate::table::DISCOUNTED;
-use crate::{MAX_LENGTH, PhraseTable, lexical};
+use crate::shard::{DISCOUNTED, Format};
+use crate::{MAX_LENGTH, PhraseTable, Reordering, lexical};
 
 /// A shard takes source words until it has this many positions. The number is fixed, so that the
 /// table does not depend on the number of threads.
@@ -115,7 +115,13 @@ pub fn build(
         std::array::from_fn(|count| having_count.iter().map(|shard| shard[count]).sum());
     let smoothed = settings.smoothing == Smoothing::GoodTuring;
     let discounts = if smoothed { good_turing(having_count) } else { [0.0; DISCOUNTED] };
-    let mut table = PhraseTable::new(bitext, max_length, discounts, first_words, shards);
+    let format = Format::new(4, vec![Reordering::MSD_BIDIRECTIONAL], max_length, Some(discounts));
+    let mut table = PhraseTable::new(
+        [source_text, target_text].map(|text| text.vocabulary().clone()),
+        format,
+        first_words,
+        shards,
+    );
     table.guessed_discounts = smoothed && having_count[1..=2].contains(&0);
     if table.is_empty() { Err(Error::NoPairs) } else { Ok(table) }
 }

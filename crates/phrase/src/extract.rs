@@ -5,8 +5,6 @@ use std::ops::Range;
 use tolmach_align::{Alignment, Link};
 use tolmach_corpus::{END, Text, WordId};
 
-use crate::Orientation;
-
 /// One word of the corpus, with what extraction asks of it.
 #[derive(Clone, Copy)]
 pub(crate) struct Token {
@@ -151,15 +149,15 @@ impl Side {
     }
 
     /// A pair's orientation towards the target words before and after it, from the links at its
-    /// corners (Koehn et al. 2005).
+    /// corners (Koehn et al. 2005): 0 is monotone, 1 swap and 2 discontinuous.
     #[inline]
-    pub fn orientations(&self, source: Range<usize>, target: Range<usize>) -> [Orientation; 2] {
+    pub fn orientations(&self, source: Range<usize>, target: Range<usize>) -> [u8; 2] {
         let orientation = |target: usize, in_order: usize, swapped: usize| {
             let linked = |source: usize| self.links(source).contains(&(target as u32));
             match (linked(in_order), linked(swapped)) {
-                (true, false) => Orientation::Monotone,
-                (false, true) => Orientation::Swap,
-                _ => Orientation::Discontinuous,
+                (true, false) => 0,
+                (false, true) => 1,
+                _ => 2,
             }
         };
         [

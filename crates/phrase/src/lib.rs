@@ -17,26 +17,21 @@
 //! ```
 
 mod build;
+mod builder;
 mod extract;
 mod lexical;
+mod reordering;
 mod score;
 mod shard;
 mod table;
+mod text;
 
 pub use build::{Error, Settings, Smoothing, build};
+pub use builder::{Pair, PairError, TableBuilder};
+pub use reordering::{Orientation, Reordering, UnknownReordering};
 pub use shard::{Entries, Entry};
 pub use table::PhraseTable;
+pub use text::{TextError, TextReader, format_probabilities};
 
 /// The most words on a side of an extracted phrase pair.
 pub const MAX_LENGTH: usize = 7;
-
-/// Where a phrase's source words lie against those of its neighbour in the translation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Orientation {
-    /// Next to them, in the same order.
-    Monotone,
-    /// Next to them, in the other order.
-    Swap,
-    /// Anywhere else.
-    Discontinuous,
-}

@@ -14,8 +14,7 @@ use tolmach_store::prefetch;
 
 use crate::MAX_LENGTH;
 use crate::extract::Side;
-use crate::shard::{NewEntry, Shard, ShardBuilder};
-use crate::table::DISCOUNTED;
+use crate::shard::{DISCOUNTED, NewEntry, Shard, ShardBuilder};
 
 /// Added to the count of each orientation.
 const ORIENTATION_PRIOR: f32 = 0.5;
@@ -154,10 +153,7 @@ impl Corpus {
             target_start: target.start as u32,
             target_count: phrase as u32,
             lexical: [lexical(&self.source, &source), lexical(&self.target, &target)],
-            orientations: self
-                .source
-                .orientations(source, target)
-                .map(|orientation| orientation as u8),
+            orientations: self.source.orientations(source, target),
         }
     }
 }
@@ -193,7 +189,7 @@ impl Scorer<'_> {
                 [..usize::from(usual.target as u8)];
             let entry = NewEntry {
                 count: copies.len(),
-                scores: [
+                scores: &[
                     share(usual.target_count as usize),
                     usual.lexical[0],
                     share(occurrences.len()),
@@ -222,7 +218,7 @@ impl Scorer<'_> {
             let score = |slot: usize| {
                 ((counts[slot / 3][slot % 3] as f32 + ORIENTATION_PRIOR) / total).ln()
             };
-            self.shard.add_reordering_row(std::array::from_fn(score))
+            self.shard.add_reordering_row(&std::array::from_fn::<_, 6, _>(score))
         })
     }
 }

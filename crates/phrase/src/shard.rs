@@ -2,13 +2,46 @@
 //!
 //! Records are 32-bit words. A source phrase is its number of entries and its length in one word,
 //! its words, and its entries. An entry is its count and length in one word, its row of reordering
-//! scores, its four scores, its target words, and a bit for each possible link.
+//! scores, its scores, its target words, and a bit for each possible link.
 
 use tolmach_align::Link;
 use tolmach_corpus::WordId;
 use tolmach_store::{Array, Reader, Writer};
 
-use crate::table::DISCOUNTED;
+use crate::Reordering;
+
+/// Counts below this may be discounted.
+pub(crate) const DISCOUNTED: usize = 10;
+
+/// What all the entries of a table have in common.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Format {
+    pub scores: u32,
+    pub models: Vec<Reordering>,
+    reordering_scores: u32,
+    pub max_length: u8,
+    /// For a table of the four classic scores, the log of each low count's discount. It is added
+    /// when an entry is read, since it is known only after every entry has been written.
+    discounts: Option<[f32; DISCOUNTED]>,
+}
+
+impl Format {
+    pub fn new(
+        scores: usize,
+        models: Vec<Reordering>,
+        max_length: usize,
+        discounts: Option<[f32; DISCOUNTED]>,
+    ) -> Format {
+        let reordering_scores = models.iter().map(Reordering::scores).sum::<usize>() as u32;
+        Format {
+            scores: scores as u32,
+            models,
+            reordering_scores,
+            max_length: max_length as u8,
+            discounts,
+        }
+    }
+}
 
 /// The most that fits beside a length.
 const MOST: usize = (1 << 24) - 1;
@@ -41,17 +74,36 @@ fn probes(hash: u64, slots: usize) -> impl Iterator<Item = usize> {
 pub struct Entry<'a> {
     /// The target words.
     pub target: &'a [WordId],
-    /// The natural logs of p(f|e), lex(f|e), p(e|f) and lex(e|f), where f is the source.
-    pub scores: [f32; 4],
-    /// The natural logs of the probability of each [`Orientation`](crate::Orientation) towards the
-    /// previous phrase, and then towards the next.
-    pub reordering: &'a [f32; 6],
-    /// How often the pair was extracted.
+    /// The natural logs of the scores of each of the table's [`Reordering`] models in turn.
+    pub reordering: &'a [f32],
+    /// How often the pair was extracted, or 0 if that is not known.
     pub count: usize,
+    scores: &'a [f32],
+    discount: Option<f32>,
     links: &'a [u32],
 }
 
 impl Entry<'_> {
+    /// The natural logs of its scores. In a table that Tolmach built, they are p(f|e), lex(f|e),
+    /// p(e|f) and lex(e|f), where f is the source.
+    #[inline]
+    pub fn scores(&self) -> impl ExactSizeIterator<Item = f32> {
+        let discount = self.discount.unwrap_or(0.0);
+        self.scores
+            .iter()
+            .enumerate()
+            .map(move |(i, score)| if i % 2 == 0 { score + discount } else { *score })
+    }
+
+    /// How often its target phrase and its source phrase were extracted, if Tolmach counted them.
+    pub(crate) fn totals(&self) -> Option<[f64; 2]> {
+        let &[given_target, _, given_source, _] = self.scores else { return None };
+        self.discount.map(|_| {
+            [given_target, given_source]
+                .map(|log| (self.count as f64 / f64::from(log).exp()).round())
+        })
+    }
+
     /// The links inside the pair, sorted.
     pub fn links(&self) -> Vec<Link> {
         let width = self.target.len().max(1) as u32;
@@ -66,8 +118,8 @@ impl Entry<'_> {
 pub struct Entries<'a> {
     source: &'a [WordId],
     records: &'a [u32],
-    reordering: &'a [[f32; 6]],
-    discounts: &'a [f32],
+    reordering: &'a [f32],
+    format: Option<&'a Format>,
     left: usize,
 }
 
@@ -79,16 +131,25 @@ impl<'a> Entries<'a> {
 
     #[inline]
     fn parse(&mut self) -> Option<Entry<'a>> {
-        let (&[head, row, ref scores @ ..], rest) = self.records.split_first_chunk::<6>()?;
+        let format = self.format?;
+        let (&[head, row], rest) = self.records.split_first_chunk()?;
         let (count, length) = unpack(head);
+        let (scores, rest) = rest.split_at_checked(format.scores as usize)?;
         let (target, rest) = rest.split_at_checked(length)?;
         let (links, rest) = rest.split_at_checked((self.source.len() * length).div_ceil(32))?;
         self.records = rest;
-        let mut scores = scores.map(f32::from_bits);
-        let discount = self.discounts.get(count).unwrap_or(&0.0);
-        scores[0] += discount;
-        scores[2] += discount;
-        Some(Entry { target, scores, reordering: self.reordering.get(row as usize)?, count, links })
+        let width = format.reordering_scores as usize;
+        let reordering = self.reordering.get(row as usize * width..)?.get(..width)?;
+        let discount =
+            format.discounts.as_ref().map(|discounts| discounts.get(count).copied().unwrap_or(0.0));
+        Some(Entry {
+            target,
+            scores: bytemuck::cast_slice(scores),
+            discount,
+            reordering,
+            count,
+            links,
+        })
     }
 }
 
@@ -114,27 +175,19 @@ pub(crate) struct Shard {
     pub pairs: u64,
     records: Array<u32>,
     /// Most pairs occur once or twice, so few distinct rows serve them all.
-    reordering: Array<[f32; 6]>,
+    reordering: Array<f32>,
     slots: Array<u64>,
 }
 
 impl Shard {
-    fn entries<'a>(
-        &'a self,
-        records: &'a [u32],
-        discounts: &'a [f32; DISCOUNTED],
-    ) -> Option<Entries<'a>> {
+    fn entries<'a>(&'a self, records: &'a [u32], format: &'a Format) -> Option<Entries<'a>> {
         let (&head, rest) = records.split_first()?;
         let (left, length) = unpack(head);
         let (source, records) = rest.split_at_checked(length)?;
-        Some(Entries { source, records, reordering: &self.reordering, discounts, left })
+        Some(Entries { source, records, reordering: &self.reordering, format: Some(format), left })
     }
 
-    pub fn lookup<'a>(
-        &'a self,
-        source: &[WordId],
-        discounts: &'a [f32; DISCOUNTED],
-    ) -> Option<Entries<'a>> {
+    pub fn lookup<'a>(&'a self, source: &[WordId], format: &'a Format) -> Option<Entries<'a>> {
         let hash = hash(source);
         probes(hash, self.slots.len())
             .map(|at| self.slots[at])
@@ -142,19 +195,16 @@ impl Shard {
             .map(|slot| slot ^ hash << OFFSET_BITS)
             .filter(|offset| offset >> OFFSET_BITS == 0)
             .filter_map(|offset| {
-                self.entries(self.records.get((offset as usize).wrapping_sub(1)..)?, discounts)
+                self.entries(self.records.get((offset as usize).wrapping_sub(1)..)?, format)
             })
             .find(|entries| entries.source == source)
     }
 
-    pub fn iter<'a>(
-        &'a self,
-        discounts: &'a [f32; DISCOUNTED],
-    ) -> impl Iterator<Item = Entries<'a>> {
-        std::iter::successors(self.entries(&self.records, discounts), |previous| {
+    pub fn iter<'a>(&'a self, format: &'a Format) -> impl Iterator<Item = Entries<'a>> {
+        std::iter::successors(self.entries(&self.records, format), |previous| {
             let mut previous = previous.clone();
             previous.by_ref().for_each(drop);
-            self.entries(previous.records, discounts)
+            self.entries(previous.records, format)
         })
     }
 
@@ -180,14 +230,15 @@ impl Shard {
 /// An entry to be stored, less its target words. Its scores are not yet discounted.
 pub(crate) struct NewEntry<'a> {
     pub count: usize,
-    pub scores: [f32; 4],
+    pub scores: &'a [f32],
     pub reordering_row: u32,
     pub links: &'a [u32],
 }
 
 pub(crate) struct ShardBuilder {
     records: Vec<u32>,
-    reordering: Vec<[f32; 6]>,
+    reordering: Vec<f32>,
+    rows: u32,
     /// The hash and the offset of each source phrase.
     sources: Vec<(u64, usize)>,
     pairs: u64,
@@ -199,6 +250,7 @@ impl ShardBuilder {
         ShardBuilder {
             records: Vec::with_capacity(positions * 64),
             reordering: Vec::new(),
+            rows: 0,
             sources: Vec::with_capacity(positions * 4),
             pairs: 0,
         }
@@ -219,15 +271,16 @@ impl ShardBuilder {
 
     pub fn add_entry(&mut self, target: impl ExactSizeIterator<Item = WordId>, entry: &NewEntry) {
         self.records.extend([pack(entry.count, target.len()), entry.reordering_row]);
-        self.records.extend(entry.scores.map(f32::to_bits));
+        self.records.extend(entry.scores.iter().map(|score| score.to_bits()));
         self.records.extend(target);
         self.records.extend(entry.links.iter().copied());
         self.pairs += 1;
     }
 
-    pub fn add_reordering_row(&mut self, scores: [f32; 6]) -> u32 {
-        self.reordering.push(scores);
-        self.reordering.len() as u32 - 1
+    pub fn add_reordering_row(&mut self, scores: &[f32]) -> u32 {
+        self.reordering.extend(scores);
+        self.rows += 1;
+        self.rows - 1
     }
 
     pub fn finish(self) -> Shard {

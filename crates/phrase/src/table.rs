@@ -1,23 +1,17 @@
 use std::sync::Arc;
 
-use tolmach_corpus::{Bitext, Vocabulary, WordId};
+use tolmach_corpus::{Vocabulary, WordId};
 use tolmach_store::{Kind, Reader, Stored, Writer};
 
-use crate::Entries;
-use crate::shard::Shard;
-
-/// Counts below this may be discounted.
-pub(crate) const DISCOUNTED: usize = 10;
+use crate::shard::{Format, Shard};
+use crate::{Entries, Reordering};
 
 /// Source phrases and their scored translations. Cloning it copies no entry.
 #[derive(Clone, Debug)]
 pub struct PhraseTable {
     source_words: Vocabulary,
     target_words: Vocabulary,
-    max_length: usize,
-    /// For each low count, the log of its discount. It is added when an entry is read, since it is
-    /// known only after every entry has been written.
-    discounts: [f32; DISCOUNTED],
+    format: Format,
     pub(crate) guessed_discounts: bool,
     /// The lowest first word of each shard's phrases.
     first_words: Arc<[WordId]>,
@@ -26,23 +20,29 @@ pub struct PhraseTable {
 
 impl PhraseTable {
     pub(crate) fn new(
-        bitext: &Bitext,
-        max_length: usize,
-        discounts: [f32; DISCOUNTED],
+        [source_words, target_words]: [Vocabulary; 2],
+        format: Format,
         first_words: Vec<WordId>,
         shards: Vec<Shard>,
     ) -> Self {
-        let (source_words, target_words) =
-            (bitext.source().vocabulary().clone(), bitext.target().vocabulary().clone());
         PhraseTable {
             source_words,
             target_words,
-            max_length,
-            discounts,
+            format,
             guessed_discounts: false,
             first_words: first_words.into(),
             shards: shards.into(),
         }
+    }
+
+    /// The number of scores of each pair.
+    pub fn scores(&self) -> usize {
+        self.format.scores as usize
+    }
+
+    /// The reordering models whose scores each pair has.
+    pub fn reordering(&self) -> &[Reordering] {
+        &self.format.models
     }
 
     /// A warning, if the table was just built from too few rare pairs to estimate its discounts.
@@ -62,7 +62,7 @@ impl PhraseTable {
 
     /// No source phrase is longer than this.
     pub fn max_length(&self) -> usize {
-        self.max_length
+        self.format.max_length.into()
     }
 
     /// The number of phrase pairs.
@@ -85,7 +85,7 @@ impl PhraseTable {
         let find = || {
             let first = source.first()?;
             let shard = self.first_words.partition_point(|word| word <= first).checked_sub(1)?;
-            self.shards[shard].lookup(source, &self.discounts)
+            self.shards[shard].lookup(source, &self.format)
         };
         find().unwrap_or_default()
     }
@@ -99,7 +99,7 @@ impl PhraseTable {
 
     /// The entries of every source phrase.
     pub fn iter(&self) -> impl Iterator<Item = Entries<'_>> {
-        self.shards.iter().flat_map(|shard| shard.iter(&self.discounts))
+        self.shards.iter().flat_map(|shard| shard.iter(&self.format))
     }
 }
 
@@ -107,24 +107,16 @@ impl Stored for PhraseTable {
     const KIND: Kind = Kind::new("phrases", 1);
 
     fn write<'a>(&'a self, writer: &mut Writer<'a>) {
-        writer.value(&(self.max_length as u8, self.discounts, &self.first_words[..]));
+        writer.value(&(&self.format, &self.first_words[..]));
         self.source_words.write(writer);
         self.target_words.write(writer);
         self.shards.iter().for_each(|shard| shard.write(writer));
     }
 
     fn read(reader: &mut Reader) -> tolmach_store::Result<Self> {
-        let (max_length, discounts, first_words): (u8, _, Vec<WordId>) = reader.value()?;
+        let (format, first_words): (Format, Vec<WordId>) = reader.value()?;
         let (source_words, target_words) = (Vocabulary::read(reader)?, Vocabulary::read(reader)?);
         let shards = first_words.iter().map(|_| Shard::read(reader)).collect::<Result<_, _>>()?;
-        Ok(PhraseTable {
-            source_words,
-            target_words,
-            max_length: max_length.into(),
-            discounts,
-            guessed_discounts: false,
-            first_words: first_words.into(),
-            shards,
-        })
+        Ok(PhraseTable::new([source_words, target_words], format, first_words, shards))
     }
 }

@@ -11,6 +11,7 @@ use tolmach_store::Stored;
 
 type Phrase = Vec<u32>;
 type Links = Vec<(usize, usize)>;
+type Occurrence = (Links, [usize; 2]);
 
 fn corpus() -> impl Strategy<Value = (Bitext, Alignment)> {
     let pair = (
@@ -43,7 +44,7 @@ fn occurrences(
     bitext: &Bitext,
     alignment: &Alignment,
     longest: usize,
-) -> BTreeMap<(Phrase, Phrase), Vec<(Links, [usize; 2])>> {
+) -> BTreeMap<(Phrase, Phrase), Vec<Occurrence>> {
     let spans = |length: usize| {
         (0..length).flat_map(move |start| {
             (start + 1..=length.min(start + longest)).map(move |end| start..end)
@@ -154,7 +155,7 @@ proptest! {
             let lexical = |side| lexical_weight(&bitext, &alignment, [f, e], &inside, side);
             let scores = [share(&|key| key.1 == *e), lexical(0), share(&|key| key.0 == *f), lexical(1)];
             let reordering = (0..6).map(|slot| (copies.iter().filter(|copy| copy.1.contains(&slot)).count() as f32 + 0.5) / (copies.len() as f32 + 1.5));
-            for (found, expected) in entry.scores.iter().chain(entry.reordering).zip(scores.into_iter().chain(reordering)) {
+            for (found, expected) in entry.scores().chain(entry.reordering.iter().copied()).zip(scores.into_iter().chain(reordering)) {
                 prop_assert!((found - expected.ln()).abs() < 1e-4, "{entry:?} for {scores:?}");
             }
         }
@@ -182,8 +183,8 @@ fn good_turing_discounts_rare_pairs() {
     let table = sample();
     let entry = table.lookup_words(["b"]).next().unwrap();
     let discounted = 2.0 * 1.1 / 6.1;
-    assert!((entry.scores[2].exp() - discounted).abs() < 1e-5);
-    assert!((entry.scores[0].exp() - discounted / 6.0).abs() < 1e-5);
+    assert!((entry.scores().nth(2).unwrap().exp() - discounted).abs() < 1e-5);
+    assert!((entry.scores().next().unwrap().exp() - discounted / 6.0).abs() < 1e-5);
     assert_eq!(table.lookup_words(["a"]).map(|entry| entry.count).collect::<Vec<_>>(), [2, 1]);
 }
 
@@ -203,7 +204,7 @@ fn a_damaged_table_does_not_panic() {
                 .iter()
                 .flatten()
                 .chain(["a", "f", "z"].into_iter().flat_map(|word| table.lookup_words([word])));
-            assert!(entries.map(|entry| entry.links()).count() < whole.len());
+            assert!(entries.flat_map(|entry| entry.links()).count() < whole.len());
             opened += 1;
         }
     }

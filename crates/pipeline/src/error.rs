@@ -13,6 +13,12 @@ pub enum Error {
     Links { name: String, cause: tolmach_align::LinksError },
     #[error("{}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
+    #[error(
+        "monolingual text cannot be added to a language model that is already made; give one or the other"
+    )]
+    TwoLms,
+    #[error(transparent)]
+    Arpa(#[from] tolmach_lm::ArpaError),
     #[error(transparent)]
     Manifest(#[from] ManifestError),
     #[error(transparent)]

@@ -95,6 +95,7 @@ impl Experiment {
             },
             dev: corpus.dev.as_ref().map(locate_all).transpose()?,
             monolingual: locate_all(&corpus.monolingual)?,
+            lm: corpus.lm.as_ref().map(locate).transpose()?,
             links: corpus.links.as_ref().map(locate).transpose()?,
             languages: [from, to],
             settings,

@@ -48,6 +48,7 @@ pub(crate) struct Corpus {
     pub tests: BTreeMap<String, Vec<PathBuf>>,
     #[serde(default)]
     pub monolingual: Vec<PathBuf>,
+    pub lm: Option<PathBuf>,
     pub links: Option<PathBuf>,
     #[serde(default)]
     pub downloads: BTreeMap<PathBuf, Download>,

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use tolmach_align::Iteration;
-use tolmach_corpus::{BitextError, BitextFiles, Cleaning, Language, Lines, Text};
-use tolmach_decode::Features;
-use tolmach_lm::Discounts;
+use tolmach_corpus::{BitextError, BitextFiles, Cleaning, Language, LineReader, Lines, Text};
+use tolmach_decode::{Features, Tables};
+use tolmach_lm::{Discounts, LanguageModel};
+use tolmach_store::Stored;
 use tolmach_translator::{Input, Model};
 
 use crate::prepare::{FEWEST_TO_HOLD_OUT, Prepared, prepare, tokenize, truecase};
@@ -21,11 +22,13 @@ use crate::{
 pub struct LmSettings {
     /// The length of the longest n-grams.
     pub order: usize,
+    /// Whether to keep it in the compact form, with scores of eight bits.
+    pub compact: bool,
 }
 
 impl Default for LmSettings {
     fn default() -> Self {
-        LmSettings { order: 5 }
+        LmSettings { order: 5, compact: false }
     }
 }
 
@@ -64,7 +67,7 @@ impl Default for Settings {
             lm: Default::default(),
             tune: Default::default(),
             search: Default::default(),
-            weights: Features::DEFAULT_WEIGHTS,
+            weights: Features::default_weights(),
         }
     }
 }
@@ -75,6 +78,19 @@ impl Settings {
         self.phrases.check()?;
         tolmach_lm::check_order(self.lm.order)?;
         self.search.check(&self.weights)?;
+        let needed = Features::default_weights();
+        if let Some((name, values)) =
+            needed.groups().find(|(name, values)| self.weights[*name].len() != values.len())
+        {
+            return Err(tolmach_decode::Error::Weights {
+                name: name.to_owned(),
+                expected: values.len(),
+            }
+            .into());
+        }
+        if let Some((name, _)) = self.weights.groups().find(|(name, _)| needed[*name].is_empty()) {
+            return Err(tolmach_decode::Error::Unused(name.to_owned()).into());
+        }
         Ok(self.tune.search(self.search).check(&self.weights)?)
     }
 }
@@ -88,6 +104,8 @@ pub struct Training {
     pub dev: Option<Vec<PathBuf>>,
     /// More text in the target language.
     pub monolingual: Vec<PathBuf>,
+    /// The user's own language model, as an ARPA file or a table. None is then estimated.
+    pub lm: Option<PathBuf>,
     /// The user's own word links, a line a pair. They imply that the text is tokenised.
     pub links: Option<PathBuf>,
     /// The source and target languages, where the names of the files are not to decide.
@@ -132,6 +150,7 @@ impl Training {
             corpus,
             dev: None,
             monolingual: Vec::new(),
+            lm: None,
             links: None,
             languages: [None, None],
             settings: Settings::default(),
@@ -163,6 +182,24 @@ impl Training {
         })
     }
 
+    fn read_lm(&self) -> Result<Option<LanguageModel>, Error> {
+        let Some(path) = &self.lm else { return Ok(None) };
+        if !self.monolingual.is_empty() {
+            return Err(Error::TwoLms);
+        }
+        let lm = if path.is_file() && tolmach_store::summarize(path).is_ok() {
+            LanguageModel::open(path)?
+        } else {
+            LanguageModel::read_arpa(LineReader::open(path).map_err(BitextError::from)?)?
+        };
+        // Raw text is not escaped here, but a model made for Moses has `&apos;s` for `'s`.
+        Ok(Some(if !self.is_tokenized() && lm.vocabulary().is_escaped() {
+            lm.unescaped()
+        } else {
+            lm
+        }))
+    }
+
     /// Also gives the key of the tables and weights.
     pub(crate) fn run_stages(
         &self,
@@ -174,12 +211,12 @@ impl Training {
         settings.check()?;
         tolmach_translator::check_replaceable(out)?;
         // Everything is read first, so that a bad file costs no training.
-        let ((corpus, links), dev, monolingual) = stages.time("read", || {
+        let ((corpus, links), dev, monolingual, own_lm) = stages.time("read", || {
             let corpus = self.corpus.read_with(self.links.as_deref())?;
             let dev = self.dev.as_deref().map(References::read).transpose()?;
             let monolingual: Result<Vec<Lines>, _> =
                 self.monolingual.iter().map(|path| Lines::read(path)).collect();
-            Ok((corpus, dev, monolingual.map_err(BitextError::from)?))
+            Ok((corpus, dev, monolingual.map_err(BitextError::from)?, self.read_lm()?))
         })?;
         let languages = self.choose_languages(progress);
 
@@ -234,8 +271,18 @@ impl Training {
             .flat_map(Lines::to_vec)
             .filter(|line| !tolmach_corpus::is_blank(line))
             .collect();
-        let lm_key = Key::of(&(prepare_key, Key::of_lines(&monolingual), settings.lm));
+        let lm_key = Key::of(&(
+            prepare_key,
+            Key::of_lines(&monolingual),
+            own_lm.as_ref().map(|lm| lm.table().checksum()),
+            settings.lm,
+        ));
         let lm = stages.run("lm", lm_key, || {
+            let finish =
+                |lm: LanguageModel| Ok(if settings.lm.compact { lm.to_compact() } else { lm });
+            if let Some(lm) = own_lm {
+                return finish(lm);
+            }
             let mut texts = vec![target];
             if !monolingual.is_empty() {
                 texts.push(truecase(
@@ -246,12 +293,19 @@ impl Training {
             }
             let estimate = tolmach_lm::estimate(&Text::concat(&texts)?, settings.lm.order)?;
             describe_fallbacks(&estimate.discounts).inspect(|note| progress(Event::Note(note)));
-            Ok(estimate.model)
+            finish(estimate.model)
         })?;
 
         let [_, to] = languages;
-        let mut model =
-            Model { casing, to, phrases, lm, search: settings.search, weights: settings.weights };
+        let mut model = Model {
+            casing,
+            to,
+            moses_tokens: false,
+            escaped: false,
+            tables: Tables::new(phrases, lm),
+            search: settings.search,
+            weights: settings.weights.clone(),
+        };
         let tuned = match dev {
             Some(dev) => {
                 let search = settings.tune.search(settings.search);
@@ -261,7 +315,7 @@ impl Training {
                     dev.key(),
                     settings.tune,
                     search,
-                    settings.weights,
+                    &settings.weights,
                     settings.seed,
                 ));
                 Some(
@@ -289,10 +343,10 @@ impl Training {
                 None
             }
         };
-        model.weights = tuned.as_ref().map_or(model.weights, |tuned| tuned.weights);
+        model.weights = tuned.as_ref().map_or(model.weights, |tuned| tuned.weights.clone());
         let copies = stages.files.clone();
         stages.time("save", || Ok(model.save_sharing(out, &copies)?))?;
-        let key = Key::of(&(phrases_key, lm_key, model.weights, model.search));
+        let key = Key::of(&(phrases_key, lm_key, &model.weights, model.search));
         Ok((Trained { model, corpus: report, tuned, stages: stages.reports.clone() }, key))
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tolmach_corpus::{BitextError, BitextFiles, Language, normalize, read_parallel};
-use tolmach_decode::Features;
+use tolmach_decode::{Features, NBest};
 use tolmach_eval::{Bleu, TestSet, Tokenization};
 use tolmach_translator::{Input, Model, Translator};
 use tolmach_tune::{List, Method};
@@ -82,7 +82,7 @@ impl Default for TuneSettings {
 
 impl TuneSettings {
     pub(crate) fn search(&self, model: tolmach_decode::Settings) -> tolmach_decode::Settings {
-        tolmach_decode::Settings { beam: self.beam, ..model }
+        tolmach_decode::Settings { beam: self.beam, algorithm: Default::default(), ..model }
     }
 }
 
@@ -113,14 +113,14 @@ pub fn tune(
         dev.references.iter().map(|lines| lines.iter().map(normal).collect()).collect();
     let references = TestSet::new(bleu(input, &model.to), &references)?;
     let mut model = Model { search: settings.search(model.search), ..model.clone() };
-    let mut lists = vec![List::new(Features::COUNT); dev.references[0].len()];
+    let mut lists = vec![List::new(model.weights.as_slice().len()); dev.references[0].len()];
     let mut dev_bleu = Vec::new();
     let mut seeds = fastrand::Rng::with_seed(seed);
     for round in 1..=settings.rounds {
         let translator = Translator::new(&model, input)?;
         let translate = |(sentence, (line, list)): (usize, (&String, &mut List))| {
             let source = translator.prepare(line);
-            let derivations = translator.search(&source, settings.n_best);
+            let derivations = translator.search(&source, NBest::distinct(settings.n_best));
             // The penalty for unknown words is not tuned, so a candidate with more is never chosen.
             let rivals = derivations
                 .iter()

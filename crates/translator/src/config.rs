@@ -33,6 +33,11 @@ pub(crate) struct Config {
     pub engine: Engine,
     pub from: Language,
     pub to: Language,
+    #[serde(default)]
+    pub moses_tokens: bool,
+    /// Whether raw text is escaped on the way in and unescaped on the way out, as for Moses.
+    #[serde(default)]
+    pub escaped: bool,
     pub tables: Tables,
     #[serde(default)]
     pub search: Settings,
@@ -44,13 +49,15 @@ pub(crate) struct Config {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Tables {
     pub casing: String,
-    pub phrases: String,
-    pub lm: String,
+    pub phrases: Vec<String>,
+    pub lms: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub option_limits: Vec<usize>,
 }
 
 impl Tables {
-    pub fn names(&self) -> [&str; 3] {
-        [&self.casing, &self.phrases, &self.lm]
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        [&self.casing].into_iter().chain(&self.phrases).chain(&self.lms).map(String::as_str)
     }
 }
 
@@ -79,7 +86,6 @@ impl Config {
         }
         let config: Config =
             toml::from_str(text.as_str()).map_err(|error| invalid(folder, error))?;
-        config.search.check(&config.weights).map_err(|error| invalid(folder, error))?;
         Ok(config)
     }
 
@@ -93,7 +99,7 @@ pub(crate) fn with_weights(folder: &Path, weights: &Features) -> Result<String, 
     let parse =
         |text: &str| text.parse::<toml_edit::DocumentMut>().map_err(|error| invalid(folder, error));
     let mut document = parse(read_text(folder)?.as_str())?;
-    let new = parse(&Config { weights: *weights, ..Config::read(folder)? }.to_text())?;
+    let new = parse(&Config { weights: weights.clone(), ..Config::read(folder)? }.to_text())?;
     for (name, _) in weights.groups() {
         if let (Some(old), Some(new)) =
             (document["weights"][name].as_value_mut(), new["weights"][name].as_value())
@@ -106,6 +112,6 @@ pub(crate) fn with_weights(folder: &Path, weights: &Features) -> Result<String, 
     Ok(document.to_string())
 }
 
-fn invalid(folder: &Path, cause: impl ToString) -> Error {
+pub(crate) fn invalid(folder: &Path, cause: impl ToString) -> Error {
     Error::Config { path: folder.join(FILE), message: cause.to_string().trim_end().to_owned() }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use serde::Serialize;
-use tolmach_decode::{Derivation, Features, Phrase};
+use tolmach_decode::{Derivation, Features, Origin, Phrase};
 
 use crate::{Source, Translator};
 
@@ -91,12 +91,14 @@ impl Translator {
             source.tokens.iter().map(|token| token.span.clone()).collect(),
         );
         let to = Tokens::new(&translation, placed);
-        let pair = |phrase: &Phrase| {
+        let pair = |(phrase, features): (&Phrase, Features)| {
             let words = source.words[phrase.source.clone()].iter().map(|word| &**word);
-            let inside = match phrase
-                .entry
-                .and_then(|entry| self.decoder.phrases().lookup_words(words).nth(entry))
-            {
+            let entry = |Origin { table, entry }| {
+                self.decoder.tables().phrases[table as usize]
+                    .lookup_words(words)
+                    .nth(entry as usize)
+            };
+            let inside = match phrase.origin.and_then(entry) {
                 Some(entry) => entry
                     .links()
                     .iter()
@@ -107,21 +109,26 @@ impl Translator {
             PhrasePair {
                 source: from.span(&phrase.source),
                 target: to.span(&phrase.target),
-                unknown: phrase.entry.is_none(),
+                unknown: phrase.origin.is_none(),
                 links: inside
                     .into_iter()
                     .map(|[i, j]| [phrase.source.start + i, phrase.target.start + j])
                     .collect(),
-                features: phrase.features,
+                features,
             }
         };
         Explanation {
             source: source.line.to_owned(),
             score: derivation.score,
-            features: derivation.features,
+            features: derivation.features.clone(),
             source_tokens: from.each(),
             target_tokens: to.each(),
-            phrases: derivation.phrases.iter().map(pair).collect(),
+            phrases: derivation
+                .phrases
+                .iter()
+                .zip(derivation.phrase_features())
+                .map(pair)
+                .collect(),
             translation,
         }
     }

@@ -8,10 +8,14 @@
 //! # let model = Model {
 //! #     casing: Truecaser::train(bitext.source(), &"fr".parse()?),
 //! #     to: "en".parse()?,
-//! #     phrases: tolmach_phrase::build(&bitext, &links, &Default::default(), |_, _| {})?,
-//! #     lm: tolmach_lm::estimate(bitext.target(), 3)?.model,
+//! #     moses_tokens: false,
+//! #     escaped: false,
+//! #     tables: tolmach_decode::Tables::new(
+//! #         tolmach_phrase::build(&bitext, &links, &Default::default(), |_, _| {})?,
+//! #         tolmach_lm::estimate(bitext.target(), 3)?.model,
+//! #     ),
 //! #     search: Default::default(),
-//! #     weights: tolmach_decode::Features::DEFAULT_WEIGHTS,
+//! #     weights: tolmach_decode::Features::default_weights(),
 //! # };
 //! # let temporary = tempfile::tempdir()?;
 //! # let folder = temporary.path().join("fr-en");
@@ -27,6 +31,7 @@ mod config;
 mod explain;
 mod folder;
 mod model;
+pub mod moses;
 mod translator;
 
 pub use explain::{Explanation, PhrasePair, Span};

@@ -1,13 +1,13 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use tolmach_corpus::{Language, ReadError, Truecaser};
-use tolmach_decode::{Features, Settings};
+use tolmach_corpus::{Language, ReadError, Tokenizer, Truecaser};
+use tolmach_decode::{Decoder, Features, Settings, Tables};
 use tolmach_lm::LanguageModel;
 use tolmach_phrase::PhraseTable;
 use tolmach_store::Stored;
 
-use crate::config::{self, Config, Engine, FORMAT, Tables};
+use crate::config::{self, Config, Engine, FORMAT};
 use crate::folder::{self, table_name};
 
 /// Why a model cannot be opened or saved.
@@ -41,10 +41,13 @@ pub struct Model {
     pub casing: Truecaser,
     /// The target language.
     pub to: Language,
-    /// The phrase table.
-    pub phrases: PhraseTable,
-    /// The language model.
-    pub lm: LanguageModel,
+    /// Whether raw text is split as Moses's tokeniser splits it.
+    pub moses_tokens: bool,
+    /// Whether the tables spell words as Moses's tokeniser escapes them. Raw text is then escaped on
+    /// the way in and unescaped on the way out.
+    pub escaped: bool,
+    /// The phrase tables and the language models.
+    pub tables: Tables,
     /// The limits of the search.
     pub search: Settings,
     /// The weight of each feature.
@@ -55,20 +58,51 @@ impl Model {
     /// Maps the model in `folder`.
     pub fn open(folder: impl AsRef<Path>) -> Result<Model, Error> {
         let folder = folder.as_ref();
-        let Config { from, to, tables, search, weights, .. } = Config::read(folder)?;
-        Ok(Model {
-            casing: Truecaser::open(folder.join(tables.casing))?.with_language(from),
+        let Config { from, to, moses_tokens, escaped, tables: names, search, weights, .. } =
+            Config::read(folder)?;
+        let tables = Tables {
+            phrases: names
+                .phrases
+                .iter()
+                .map(|name| PhraseTable::open(folder.join(name)))
+                .collect::<Result<_, _>>()?,
+            lms: names
+                .lms
+                .iter()
+                .map(|name| LanguageModel::open(folder.join(name)))
+                .collect::<Result<_, _>>()?,
+            option_limits: names.option_limits,
+        };
+        let model = Model {
+            casing: Truecaser::open(folder.join(names.casing))?.with_language(from),
             to,
-            phrases: PhraseTable::open(folder.join(tables.phrases))?,
-            lm: LanguageModel::open(folder.join(tables.lm))?,
+            moses_tokens,
+            escaped,
+            tables,
             search,
             weights,
-        })
+        };
+        model.decoder().map_err(|error| config::invalid(folder, error))?;
+        Ok(model)
+    }
+
+    /// The tokeniser of source text.
+    pub fn tokenizer(&self) -> Tokenizer {
+        if self.moses_tokens {
+            Tokenizer::for_moses(self.from())
+        } else {
+            Tokenizer::new(self.from())
+        }
+    }
+
+    /// A decoder with the model's weights and limits as they are now.
+    pub fn decoder(&self) -> Result<Decoder, tolmach_decode::Error> {
+        Decoder::new(self.tables.clone(), self.weights.clone(), self.search)
     }
 
     /// The table files of the model in `folder`.
     pub fn table_paths(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-        Ok(Config::read(folder)?.tables.names().iter().map(|name| folder.join(name)).collect())
+        Ok(Config::read(folder)?.tables.names().map(|name| folder.join(name)).collect())
     }
 
     /// The source language.
@@ -84,22 +118,29 @@ impl Model {
 
     /// As [`save`](Self::save), but with a hard link to any of `copies` that holds one of the tables.
     pub fn save_sharing(&self, folder: &Path, copies: &[PathBuf]) -> Result<(), Error> {
-        let (casing, phrases, lm) = (self.casing.table(), self.phrases.table(), self.lm.table());
-        let tables = Tables {
+        let casing = self.casing.table();
+        let phrases: Vec<_> = self.tables.phrases.iter().map(Stored::table).collect();
+        let lms: Vec<_> = self.tables.lms.iter().map(Stored::table).collect();
+        let tables = config::Tables {
             casing: table_name("casing", &casing),
-            phrases: table_name("phrases", &phrases),
-            lm: table_name("lm", &lm),
+            phrases: phrases.iter().map(|table| table_name("phrases", table)).collect(),
+            lms: lms.iter().map(|table| table_name("lm", table)).collect(),
+            option_limits: self.tables.option_limits.clone(),
         };
+        let Model { to, moses_tokens, escaped, search, weights, .. } = self.clone();
         let config = Config {
             format: FORMAT,
             engine: Engine::Phrase,
             from: self.from().clone(),
-            to: self.to.clone(),
+            to,
+            moses_tokens,
+            escaped,
             tables,
-            search: self.search,
-            weights: self.weights,
+            search,
+            weights,
         };
-        let named: Vec<_> = config.tables.names().into_iter().zip([casing, phrases, lm]).collect();
+        let named: Vec<_> =
+            config.tables.names().zip([casing].into_iter().chain(phrases).chain(lms)).collect();
         folder::save(folder, &named, &config.to_text(), copies)
     }
 

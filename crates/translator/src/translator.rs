@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use tolmach_corpus::{
-    Casing, Detokenizer, Language, Token, Tokenizer, Truecaser, split_long_line, split_tokens,
-    touching,
+    Casing, Detokenizer, Language, Token, Tokenizer, Truecaser, escape, split_long_line,
+    split_tokens, touching, unescape,
 };
-use tolmach_decode::{Decoder, Derivation};
+use tolmach_decode::{Decoder, Derivation, NBest, Word};
 
 use crate::Model;
 
@@ -26,6 +26,8 @@ pub enum Input {
 /// Translates lines, from any number of threads. A line's result depends on that line alone.
 pub struct Translator {
     input: Input,
+    escaped: bool,
+    longest_search: usize,
     tokenizer: Tokenizer,
     casing: Truecaser,
     pub(crate) decoder: Decoder,
@@ -61,23 +63,25 @@ impl Translator {
     pub fn new(model: &Model, input: Input) -> Result<Translator, tolmach_decode::Error> {
         Ok(Translator {
             input,
-            tokenizer: Tokenizer::new(model.from()),
+            escaped: model.escaped && input == Input::Raw,
+            longest_search: LONGEST_SEARCH,
+            tokenizer: model.tokenizer(),
             casing: model.casing.clone(),
-            decoder: Decoder::new(
-                model.phrases.clone(),
-                model.lm.clone(),
-                model.weights,
-                model.search,
-            )?,
+            decoder: model.decoder()?,
             to: model.to.clone(),
             detokenizer: Detokenizer::new(&model.to),
         })
     }
 
+    /// The same, but it searches each line whole, however long.
+    pub fn without_splitting(self) -> Translator {
+        Translator { longest_search: usize::MAX, ..self }
+    }
+
     /// The best translation of a line.
     pub fn translate(&self, line: &str) -> String {
         let source = self.prepare(line);
-        self.text(&source, &self.search(&source, 1)[0])
+        self.text(&source, &self.search(&source, NBest::ONE)[0])
     }
 
     /// Tokenises and truecases a line.
@@ -89,25 +93,33 @@ impl Translator {
         let mut words: Vec<_> = tokens.iter().map(|token| token.text.clone()).collect();
         let casing =
             if self.input == Input::Raw { self.casing.apply(&mut words) } else { Casing::Lower };
+        if self.escaped {
+            words.iter_mut().for_each(|word| *word = escape(word).into_owned().into());
+        }
         Source { line, tokens, words, casing }
     }
 
-    /// Up to `n` derivations with different words, the best first. There is always at least one.
-    pub fn search(&self, source: &Source, n: usize) -> Vec<Derivation> {
-        self.search_pieces(source, &split_long_line(&source.tokens, LONGEST_SEARCH), n.max(1))
+    /// The best derivations, the best first. There is always at least one.
+    pub fn search(&self, source: &Source, wanted: NBest) -> Vec<Derivation> {
+        self.search_pieces(source, &split_long_line(&source.tokens, self.longest_search), wanted)
     }
 
     /// Pieces are joined by halves, so that a long line's words are not copied once for each piece.
-    fn search_pieces(&self, source: &Source, pieces: &[Range<usize>], n: usize) -> Vec<Derivation> {
+    fn search_pieces(
+        &self,
+        source: &Source,
+        pieces: &[Range<usize>],
+        wanted: NBest,
+    ) -> Vec<Derivation> {
         if let [piece] = pieces {
-            return self.decoder.decode(&source.words[piece.clone()], n);
+            return self.decoder.decode(&source.words[piece.clone()], wanted);
         }
         let (before, after) = pieces.split_at(pieces.len() / 2);
         best_joins(
-            &self.search_pieces(source, before, n),
-            &self.search_pieces(source, after, n),
+            &self.search_pieces(source, before, wanted),
+            &self.search_pieces(source, after, wanted),
             after[0].start - before[0].start,
-            n,
+            wanted.size.max(1),
         )
     }
 
@@ -129,7 +141,13 @@ impl Translator {
             split_tokens(&text).for_each(|token| place(token.span));
             return text;
         }
-        let mut words: Vec<Cow<str>> = spelt.iter().map(|&word| word.into()).collect();
+        let is_escaped = |word: &Word| self.escaped && matches!(word, Word::Target { .. });
+        let spelt: Vec<Cow<str>> = spelt
+            .into_iter()
+            .zip(&derivation.words)
+            .map(|(text, word)| if is_escaped(word) { unescape(text) } else { text.into() })
+            .collect();
+        let mut words = spelt.clone();
         source.casing.restore(&mut words, &self.to, &source.tokens);
         // What came through unchanged keeps its spacing, so that `C++` and `<b>word</b>` stay whole.
         let mut repeats = vec![None; spelt.len()];

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tolmach_align::Alignment;
 use tolmach_corpus::{Bitext, Truecaser};
-use tolmach_decode::Features;
+use tolmach_decode::{Features, NBest, Tables};
 use tolmach_translator::{Error, Input, Model, Translator};
 
 fn model(order: usize) -> Model {
@@ -21,16 +21,20 @@ fn model(order: usize) -> Model {
     Model {
         casing: Truecaser::train(bitext.source(), &"fr".parse().unwrap()),
         to: "en".parse().unwrap(),
-        phrases: tolmach_phrase::build(
-            &bitext,
-            &Alignment::parse(&links, &bitext).unwrap(),
-            &Default::default(),
-            |_, _| {},
-        )
-        .unwrap(),
-        lm: tolmach_lm::estimate(bitext.target(), order).unwrap().model,
+        moses_tokens: false,
+        escaped: false,
+        tables: Tables::new(
+            tolmach_phrase::build(
+                &bitext,
+                &Alignment::parse(&links, &bitext).unwrap(),
+                &Default::default(),
+                |_, _| {},
+            )
+            .unwrap(),
+            tolmach_lm::estimate(bitext.target(), order).unwrap().model,
+        ),
         search: Default::default(),
-        weights: Features::DEFAULT_WEIGHTS,
+        weights: Features::default_weights(),
     }
 }
 
@@ -75,13 +79,13 @@ fn a_long_line_is_translated_whole() {
     let line = "mange ".repeat(700);
     let source = translator.prepare(&line);
     assert_eq!(
-        translator.explain(&source, &translator.search(&source, 1)[0]).target_tokens.len(),
+        translator.explain(&source, &translator.search(&source, NBest::ONE)[0]).target_tokens.len(),
         700
     );
 
     let line = "le chat mange. ".repeat(100);
     let source = translator.prepare(&line);
-    let found = translator.search(&source, 8);
+    let found = translator.search(&source, NBest::distinct(8));
     assert_eq!(found.len(), 8);
     assert!(
         found
@@ -94,9 +98,9 @@ fn a_long_line_is_translated_whole() {
 fn an_explanation_points_into_both_texts() {
     let translator = translator();
     let source = translator.prepare("😀 Le chat  noir dort.");
-    let explanation = translator.explain(&source, &translator.search(&source, 1)[0]);
+    let explanation = translator.explain(&source, &translator.search(&source, NBest::ONE)[0]);
     let at = |line: &str, start, end| line.chars().take(end).skip(start).collect::<String>();
-    let mut features = Features::default();
+    let mut features = explanation.features.zeroed();
     let mut linked = Vec::new();
     for phrase in &explanation.phrases {
         assert_eq!(
@@ -108,7 +112,7 @@ fn an_explanation_points_into_both_texts() {
             phrase.target.text
         );
         assert_eq!(phrase.unknown, phrase.source.text == "😀");
-        features += &phrase.features;
+        features += phrase.features.as_slice();
         linked.extend(phrase.links.iter().map(|&[i, j]| {
             format!("{}={}", explanation.source_tokens[i].text, explanation.target_tokens[j].text)
         }));
@@ -154,7 +158,7 @@ fn saving_replaces_a_model_and_nothing_else() {
 
     let moved = root.path().join("moved");
     fs::rename(&folder, &moved).unwrap();
-    assert_eq!(Model::open(&moved).unwrap().lm.order(), 2);
+    assert_eq!(Model::open(&moved).unwrap().tables.lms[0].order(), 2);
     for other in [root.path().to_owned(), moved.join("notes.txt")] {
         assert!(matches!(model(3).save(other), Err(Error::NotReplaceable(_))));
     }
@@ -174,7 +178,7 @@ fn a_save_that_fails_leaves_the_earlier_model_whole() {
     let before = listing(&folder);
     assert!(model(2).save(&folder).is_err());
     assert_eq!(listing(&folder), before);
-    assert_eq!(Model::open(&folder).unwrap().lm.order(), 3);
+    assert_eq!(Model::open(&folder).unwrap().tables.lms[0].order(), 3);
 }
 
 #[test]
@@ -187,16 +191,17 @@ fn the_settings_can_be_edited_and_new_weights_keep_the_edits() {
         .replace("distortion_limit = 6", "distortion_limit = 0")
         .replace("lm = 0.5", "lm = 2 # mine");
     fs::write(&path, format!("\u{feff}{}", edited.replace('\n', "\r\n"))).unwrap();
-    assert_eq!(Model::open(root.path()).unwrap().weights.lm, 2.0);
+    assert_eq!(Model::open(root.path()).unwrap().weights["lm"], [2.0]);
 
-    Model::save_weights(root.path(), &Features::NOISY_CHANNEL).unwrap();
+    Model::save_weights(root.path(), &Features::noisy_channel()).unwrap();
     let opened = Model::open(root.path()).unwrap();
-    assert_eq!((opened.weights, opened.search.distortion_limit), (Features::NOISY_CHANNEL, 0));
+    assert_eq!((opened.weights, opened.search.distortion_limit), (Features::noisy_channel(), 0));
     assert!(fs::read_to_string(&path).unwrap().contains("lm = 1.0 # mine"));
 
     for (from, to, named) in [
         ("beam", "baem", "baem"),
         ("lm = 0.5", "lm = nan", "weight"),
+        ("lm = 0.5", "lm = [1, 2]", "`lm`"),
         ("format = 1", "format = 9", "format 9"),
     ] {
         fs::write(&path, text.replace(from, to)).unwrap();

@@ -15,6 +15,12 @@ fn tables(path: &Path) -> Result<Vec<PathBuf>> {
     Ok(if path.is_dir() { Model::table_paths(path)? } else { vec![path.to_owned()] })
 }
 
+/// Opens a model, and checks every byte of its tables.
+pub fn open_verified(folder: &Path) -> Result<Model> {
+    tables(folder)?.iter().try_for_each(|path| tolmach_store::verify(path).map(drop))?;
+    Ok(Model::open(folder)?)
+}
+
 #[derive(Debug, Args)]
 #[command(after_help = "Example:\n  tolmach info fr-en")]
 pub struct Info {
@@ -35,7 +41,7 @@ impl Info {
 }
 
 fn describe_model(model: &Model, out: &mut dyn Write) -> Result<()> {
-    let tolmach_decode::Settings { beam, distortion_limit, option_limit } = model.search;
+    let tolmach_decode::Settings { beam, distortion_limit, option_limit, .. } = model.search;
     writeln!(out, "phrase-based model, {} to {}", model.from(), model.to)?;
     writeln!(
         out,
@@ -78,12 +84,19 @@ fn describe_table(path: &Path, out: &mut dyn Write) -> Result<()> {
             phrases.source_words().len(),
             phrases.target_words().len()
         )?;
+        let models: String =
+            phrases.reordering().iter().map(|model| format!(", {model}")).collect();
+        writeln!(out, "  {} scores{models}", phrases.scores())?;
     } else if table.kind == LanguageModel::KIND.name {
-        let counts: Vec<String> = (1..)
-            .zip(reader.parse::<LanguageModel>()?.counts())
-            .map(|(order, count)| format!("{count} {order}-grams"))
-            .collect();
-        writeln!(out, "  {}", counts.join(", "))?;
+        let lm: LanguageModel = reader.parse()?;
+        let counts: Vec<String> =
+            (1..).zip(lm.counts()).map(|(order, count)| format!("{count} {order}-grams")).collect();
+        writeln!(
+            out,
+            "  {}; {}",
+            counts.join(", "),
+            if lm.is_compact() { "compact" } else { "exact" }
+        )?;
     }
     Ok(())
 }
@@ -97,11 +110,12 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self) -> Result<()> {
-        let tables = tables(&self.path)?;
-        tables.iter().try_for_each(|path| tolmach_store::verify(path).map(drop))?;
         if self.path.is_dir() {
-            Model::open(&self.path)?;
+            open_verified(&self.path)?;
+        } else {
+            tolmach_store::verify(&self.path)?;
         }
+        let tables = tables(&self.path)?;
         to_stdout(|out| {
             Ok(tables.iter().try_for_each(|path| writeln!(out, "{}: ok", path.display()))?)
         })

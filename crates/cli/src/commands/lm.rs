@@ -1,8 +1,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use clap::Subcommand;
-use tolmach_corpus::{Lines, Text};
+use clap::{Args, Subcommand};
+use tolmach_corpus::{Escaping, LineReader, Lines, Text};
 use tolmach_lm::{LanguageModel, SentenceScore};
 use tolmach_pipeline::{Event, LmSettings, describe_fallbacks};
 use tolmach_store::Stored;
@@ -10,6 +10,19 @@ use tolmach_translator::Model;
 
 use crate::output::{each_line, to_stdout};
 use crate::progress::{Reporter, say};
+
+#[derive(Debug, Args)]
+pub struct Compact {
+    /// Keep the language model in a fifth of the space, with 8-bit scores and slower queries
+    #[arg(long)]
+    pub compact: bool,
+}
+
+impl Compact {
+    pub fn apply(&self, lm: LanguageModel) -> LanguageModel {
+        if self.compact { lm.to_compact() } else { lm }
+    }
+}
 
 #[derive(Debug, Subcommand)]
 #[command(
@@ -30,6 +43,26 @@ pub enum Lm {
         /// The file to write
         #[arg(long, value_name = "LM")]
         out: PathBuf,
+        #[command(flatten)]
+        compact: Compact,
+    },
+    /// Make a table of an ARPA file
+    #[command(after_help = "Example:\n  tolmach lm import en.arpa.gz --out en.lm")]
+    Import {
+        /// The ARPA file, plain or compressed
+        #[arg(default_value = "-")]
+        arpa: PathBuf,
+        /// The file to write
+        #[arg(long, value_name = "LM")]
+        out: PathBuf,
+        #[command(flatten)]
+        compact: Compact,
+    },
+    /// Print a language model in ARPA format
+    #[command(after_help = "Example:\n  tolmach lm export en.lm > en.arpa")]
+    Export {
+        /// A language model, or a model's folder
+        lm: PathBuf,
     },
     /// Print `log10 probability<TAB>unknown words` for each line, and the perplexity on standard error
     #[command(after_help = "Example:\n  echo \"the train is late\" | tolmach lm score en.lm")]
@@ -45,23 +78,35 @@ pub enum Lm {
 impl Lm {
     pub fn run(self) -> Result<()> {
         match self {
-            Lm::Train { text, order, out } => train(&text, order, &out),
-            Lm::Score { lm, text } => score(
-                &if lm.is_dir() { Model::open(lm)?.lm } else { LanguageModel::open(lm)? },
-                &text,
-            ),
+            Lm::Train { text, order, out, compact } => train(&text, order, &compact, &out),
+            Lm::Import { arpa, out, compact } => {
+                tolmach_store::check_replaceable(&out)?;
+                let _reporter = Reporter::started("import");
+                Ok(compact.apply(LanguageModel::read_arpa(LineReader::open(&arpa)?)?).save(out)?)
+            }
+            Lm::Export { lm } => to_stdout(|out| Ok(open(&lm)?.write_arpa(out, Escaping::Marks)?)),
+            Lm::Score { lm, text } => score(&open(&lm)?, &text),
         }
     }
 }
 
-fn train(text: &Path, order: usize, out: &Path) -> Result<()> {
+/// A language model, or the first of a model's folder.
+fn open(path: &Path) -> Result<LanguageModel> {
+    Ok(if path.is_dir() {
+        Model::open(path)?.tables.lms.swap_remove(0)
+    } else {
+        LanguageModel::open(path)?
+    })
+}
+
+fn train(text: &Path, order: usize, compact: &Compact, out: &Path) -> Result<()> {
     tolmach_lm::check_order(order)?;
     tolmach_store::check_replaceable(out)?;
     let text = Text::from_tokens(&Lines::read(text)?.to_vec())?;
     let reporter = Reporter::started("lm");
     let estimate = tolmach_lm::estimate(&text, order)?;
     describe_fallbacks(&estimate.discounts).inspect(|note| reporter.show(Event::Note(note)));
-    estimate.model.save(out)?;
+    compact.apply(estimate.model.clone()).save(out)?;
     drop(reporter);
     for (order, (count, discounts)) in
         (1..).zip(estimate.model.counts().iter().zip(&estimate.discounts))

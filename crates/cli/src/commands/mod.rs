@@ -4,6 +4,7 @@ mod align;
 pub mod experiment;
 mod inspect;
 mod lm;
+mod moses;
 mod phrases;
 mod score;
 mod tokenize;
@@ -18,7 +19,7 @@ use clap::{CommandFactory, Subcommand};
 #[derive(Debug, Subcommand)]
 pub enum Command {
     /// Train and tune a model from parallel text
-    Train(train::Train),
+    Train(Box<train::Train>),
     /// Translate text, a line at a time
     Translate(translate::Translate),
     /// Tune the weights of a model on a dev set
@@ -36,6 +37,10 @@ pub enum Command {
     /// Build and query phrase tables
     #[command(subcommand)]
     Phrases(phrases::Phrases),
+    /// Make a model of a moses.ini and its text tables
+    Import(moses::Import),
+    /// Write a model in the text formats of Moses
+    Export(moses::Export),
     /// Split raw text into tokens
     Tokenize(tokenize::Tokenize),
     /// Join tokens into ordinary text
@@ -64,6 +69,8 @@ impl Command {
             Command::Align(command) => command.run(),
             Command::Lm(command) => command.run(),
             Command::Phrases(command) => command.run(),
+            Command::Import(command) => command.run(),
+            Command::Export(command) => command.run(),
             Command::Tokenize(command) => command.run(),
             Command::Detokenize(command) => command.run(),
             Command::Info(command) => command.run(),

@@ -3,8 +3,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use tolmach_align::{Alignment, format_links};
-use tolmach_corpus::{Bitext, BitextFiles, display_name};
-use tolmach_phrase::{Entry, PhraseTable, Settings, Smoothing};
+use tolmach_corpus::{Bitext, BitextFiles, Escaping, display_name};
+use tolmach_phrase::{Entry, PhraseTable, Settings, Smoothing, format_probabilities};
 use tolmach_pipeline::Event;
 use tolmach_store::Stored;
 use tolmach_translator::Model;
@@ -62,18 +62,31 @@ pub enum Phrases {
         /// The phrase's tokens [default: each line of standard input]
         text: Vec<String>,
     },
+    /// Print a phrase table in the text format of Moses
+    #[command(
+        after_help = "Example:\n  tolmach phrases export phrases.tol | gzip > phrase-table.gz"
+    )]
+    Export {
+        /// A phrase table, or a model's folder
+        table: PathBuf,
+        /// Print its reordering table instead
+        #[arg(long)]
+        reordering: bool,
+    },
 }
 
 impl Phrases {
     pub fn run(self) -> Result<()> {
         match self {
             Phrases::Build { files, out, options } => build(&files, &out, &options.settings()),
+            Phrases::Export { table, reordering: false } => {
+                to_stdout(|out| Ok(open(&table)?.write_text(out, Escaping::Reserved)?))
+            }
+            Phrases::Export { table, reordering: true } => {
+                to_stdout(|out| Ok(open(&table)?.write_reordering(out, Escaping::Reserved, 0)?))
+            }
             Phrases::Lookup { table, text } => {
-                let table = if table.is_dir() {
-                    Model::open(table)?.phrases
-                } else {
-                    PhraseTable::open(table)?
-                };
+                let table = open(&table)?;
                 let emit = |out: &mut dyn std::io::Write, (phrase, entries): (String, String)| {
                     if entries.is_empty() {
                         say(format_args!("note: the table does not have `{phrase}`"));
@@ -89,6 +102,15 @@ impl Phrases {
             }
         }
     }
+}
+
+/// A phrase table, or the first of a model's folder.
+fn open(path: &Path) -> Result<PhraseTable> {
+    Ok(if path.is_dir() {
+        Model::open(path)?.tables.phrases.swap_remove(0)
+    } else {
+        PhraseTable::open(path)?
+    })
 }
 
 fn build(files: &[PathBuf], out: &Path, settings: &Settings) -> Result<()> {
@@ -117,23 +139,16 @@ fn build(files: &[PathBuf], out: &Path, settings: &Settings) -> Result<()> {
 fn lookup(table: &PhraseTable, phrase: &str) -> (String, String) {
     let words: Vec<&str> = phrase.split_ascii_whitespace().collect();
     let source = words.join(" ");
-    let probability = |log: &f32| match log.exp() {
-        tiny if tiny < 1e-4 => format!("{tiny:.5e}"),
-        plain => format!("{plain:.5e}")
-            .parse::<f64>()
-            .map_or_else(|_| plain.to_string(), |rounded| rounded.to_string()),
-    };
-    let probabilities = |logs: &[f32]| logs.iter().map(probability).collect::<Vec<_>>().join(" ");
     let line = |entry: Entry| {
         let target: Vec<&str> =
             entry.target.iter().map(|&id| table.target_words().word(id)).collect();
         let fields = [
             escape(&source),
             escape(&target.join(" ")),
-            probabilities(&entry.scores),
+            format_probabilities(entry.scores()),
             format_links(&entry.links()),
             entry.count.to_string(),
-            probabilities(entry.reordering),
+            format_probabilities(entry.reordering.iter().copied()),
         ];
         fields.join(" ||| ") + "\n"
     };

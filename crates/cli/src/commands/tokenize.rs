@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use tolmach_corpus::{Casing, Detokenizer, Language, Tokenizer};
+use tolmach_corpus::{Casing, Detokenizer, Language, Tokenizer, escape, unescape};
 use tolmach_translator::Model;
 
 use crate::output::map_lines;
@@ -35,6 +35,9 @@ pub struct Tokenize {
     /// Put every token in lower case
     #[arg(long)]
     lowercase: bool,
+    /// Write & | < > ' " [ ] as entities, as Moses expects
+    #[arg(long)]
+    escape: bool,
 }
 
 impl Tokenize {
@@ -42,7 +45,8 @@ impl Tokenize {
         let model = self.truecase.as_ref().map(Model::open).transpose()?;
         let language =
             model.as_ref().map_or_else(|| self.text.language(), |model| model.from().clone());
-        let tokenizer = Tokenizer::new(&language);
+        let escaped = self.escape || model.as_ref().is_some_and(|model| model.escaped);
+        let tokenizer = model.as_ref().map_or_else(|| Tokenizer::new(&language), Model::tokenizer);
         map_lines(&self.text.file, |line| {
             let mut words: Vec<Cow<str>> =
                 tokenizer.tokenize(line).into_iter().map(|token| token.text).collect();
@@ -50,7 +54,9 @@ impl Tokenize {
                 model.casing.apply(&mut words);
             }
             let tokens = words.join(" ");
-            if self.lowercase { language.lowercase(&tokens).into_owned() } else { tokens }
+            let tokens =
+                if self.lowercase { language.lowercase(&tokens) } else { tokens.as_str().into() };
+            if escaped { escape(&tokens).into_owned() } else { tokens.into_owned() }
         })
     }
 }
@@ -65,6 +71,9 @@ pub struct Detokenize {
     /// Begin each sentence with a capital, which undoes truecasing
     #[arg(long)]
     capitalize: bool,
+    /// Turn the entities that Moses writes back into & | < > ' " [ ]
+    #[arg(long)]
+    unescape: bool,
 }
 
 impl Detokenize {
@@ -72,7 +81,10 @@ impl Detokenize {
         let language = self.text.language();
         let detokenizer = Detokenizer::new(&language);
         map_lines(&self.text.file, |line| {
-            let mut words: Vec<Cow<str>> = line.split_ascii_whitespace().map(Cow::from).collect();
+            let mut words: Vec<Cow<str>> = line
+                .split_ascii_whitespace()
+                .map(|word| if self.unescape { unescape(word) } else { word.into() })
+                .collect();
             if self.capitalize {
                 Casing::Sentence.restore(&mut words, &language, &[]);
             }

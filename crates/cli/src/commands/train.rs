@@ -36,6 +36,11 @@ pub struct Train {
     /// More target text for the language model. May be repeated
     #[arg(long, value_name = "FILE")]
     monolingual: Vec<PathBuf>,
+    /// Use this language model, an ARPA file or a table, and estimate none
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["monolingual", "order"])]
+    lm: Option<PathBuf>,
+    #[command(flatten)]
+    compact: super::lm::Compact,
     /// Take all text as tokens between spaces, and change neither them nor their case
     #[arg(long)]
     tokenized: bool,
@@ -67,6 +72,7 @@ impl Train {
                 .chain(&self.target)
                 .chain(self.dev.iter().flatten())
                 .chain(&self.monolingual)
+                .chain(&self.lm)
                 .chain(&self.links);
             check_distinct(list, inputs.map(PathBuf::as_path))?;
         }
@@ -75,7 +81,7 @@ impl Train {
             seed: self.tune.seed,
             align: self.align.settings(),
             phrases: self.phrases.settings(),
-            lm: LmSettings { order: self.order },
+            lm: LmSettings { order: self.order, compact: self.compact.compact },
             tune: self.tune.settings(),
             ..Settings::default()
         };
@@ -84,6 +90,7 @@ impl Train {
             corpus: BitextFiles { source: self.source, target: self.target },
             dev: self.dev,
             monolingual: self.monolingual,
+            lm: self.lm,
             links: self.links,
             languages: [self.from, self.to],
             settings,

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
-use tolmach_decode::Derivation;
+use tolmach_decode::{Algorithm, Derivation, NBest};
 use tolmach_pipeline::Event;
-use tolmach_translator::{Explanation, Input, Model, Source, Translator};
+use tolmach_translator::{Explanation, Input, Model, Source, Translator, moses};
 
 use crate::output::{check_distinct, each_line, to_file, to_stdout};
 use crate::progress::Reporter;
@@ -25,9 +25,18 @@ pub struct Translate {
     /// Keep this many hypotheses at each step: more is slower and finds better scores [default: the model's]
     #[arg(long, value_name = "N")]
     beam: Option<NonZeroUsize>,
-    /// Print up to N different translations of each line, as `line ||| text ||| features ||| score`
+    /// The search [default: the model's]
+    #[arg(long, value_enum)]
+    search: Option<Algorithm>,
+    /// Search each line whole, however long
+    #[arg(long)]
+    no_split: bool,
+    /// Print the N best derivations of each line as Moses does: `line ||| text ||| features ||| score`
     #[arg(long, value_name = "N")]
     n_best: Option<NonZeroUsize>,
+    /// Keep only the best derivation of the same words
+    #[arg(long, requires = "n_best")]
+    distinct: bool,
     /// Take and give tokens between spaces, and leave their case alone
     #[arg(long)]
     tokenized: bool,
@@ -58,7 +67,11 @@ impl Translate {
     pub fn run(self) -> Result<()> {
         let mut model = Model::open(&self.model)?;
         model.search.beam = self.beam.map_or(model.search.beam, NonZeroUsize::get);
+        model.search.algorithm = self.search.unwrap_or(model.search.algorithm);
         let translator = Translator::new(&model, input(self.tokenized))?;
+        let translator = if self.no_split { translator.without_splitting() } else { translator };
+        let wanted =
+            NBest { size: self.n_best.map_or(1, NonZeroUsize::get), distinct: self.distinct };
         let out = self.out.as_deref().filter(|&path| path != Path::new("-"));
         // Where translations are on the screen or lines are being typed, a bar would be in the way.
         let interactive =
@@ -68,7 +81,12 @@ impl Translate {
 
         let answer = |index: usize, line: &str| {
             let source = translator.prepare(line);
-            let derivations = translator.search(&source, self.n_best.map_or(1, NonZeroUsize::get));
+            let mut derivations = translator.search(&source, wanted);
+            if self.distinct {
+                // Different words can become the same text when it is recased.
+                let mut seen = std::collections::HashSet::new();
+                derivations.retain(|derivation| seen.insert(translator.text(&source, derivation)));
+            }
             (
                 index,
                 derivations
@@ -105,9 +123,11 @@ impl Translate {
         let text = translator.text(source, derivation);
         if self.n_best.is_some() {
             let group = |(name, values): (&str, &[f32])| {
-                values.iter().fold(format!("{name}="), |group, value| format!("{group} {value}"))
+                values.iter().fold(moses::feature_name(name) + "=", |group, value| {
+                    format!("{group} {value}")
+                })
             };
-            let features = derivation.features.groups().map(group).join(" ");
+            let features = derivation.features.groups().map(group).collect::<Vec<_>>().join(" ");
             return format!("{line} ||| {} ||| {features} ||| {}", escape(&text), derivation.score);
         }
         if self.scores && !source.is_empty() {
@@ -120,5 +140,5 @@ impl Translate {
 
 /// Keeps text from being taken for the `|||` between fields.
 pub fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('|', "&#124;")
+    text.replace('|', "&#124;")
 }

@@ -1,6 +1,7 @@
 //! The `tolmach` command, run as users run it.
 
 mod faults;
+mod moses;
 #[cfg(unix)]
 mod pipes;
 mod shared;

@@ -51,7 +51,7 @@ fn phrase_and_reordering_scores_equal_those_of_moses() {
             fields[1].split(' ').map(|word| table.target_words().id(word).unwrap()).collect();
         let entry =
             table.lookup_words(fields[0].split(' ')).find(|entry| entry.target == target).unwrap();
-        let scores = numbers(fields[2]);
+        let (scores, own) = (numbers(fields[2]), entry.scores().collect::<Vec<_>>());
         assert_eq!(entry.count as f32, numbers(fields[4])[2], "{line}");
         let reordering = entry
             .reordering
@@ -59,11 +59,11 @@ fn phrase_and_reordering_scores_equal_those_of_moses() {
             .copied()
             .zip(numbers(orientations.rsplit("|||").next().unwrap()));
         worst = reordering
-            .chain([0, 2].map(|i| (entry.scores[i], scores[i])))
+            .chain([0, 2].map(|i| (own[i], scores[i])))
             .map(|(log, expected)| error(log, expected))
             .fold(worst, f32::max);
 
-        let lexical = error(entry.scores[1], scores[1]).max(error(entry.scores[3], scores[3]));
+        let lexical = error(own[1], scores[1]).max(error(own[3], scores[3]));
         let links = format_links(&entry.links());
         let same_links = links.len() == fields[3].len()
             && fields[3].split(' ').all(|link| links.split(' ').any(|ours| ours == link));
@@ -176,4 +176,69 @@ fn bleu_and_chrf_equal_those_of_sacrebleu() {
         checked += 1;
     }
     assert_eq!(checked, 79);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn an_imported_model_scores_and_searches_as_well_as_moses2() {
+    const FOLDER: &str = "reference/multi30k-de-en";
+    let sandbox = Sandbox::new();
+    run_in(FOLDER, "import moses.ini --out", Some(&sandbox.path("m")));
+    let read = |name: &str| Lines::read(&shared(FOLDER).join(name)).unwrap();
+    let input = read("input.txt");
+    sandbox.write("input", input.as_str());
+    let mean = |text: &str| {
+        text.lines()
+            .map(|line| line.split('\t').next().unwrap().parse::<f64>().unwrap())
+            .sum::<f64>()
+            / 1000.0
+    };
+    let (ours, theirs) = (
+        mean(&sandbox.stdout("translate m input --tokenized --scores")),
+        mean(read("best.pop1000.txt").as_str()),
+    );
+    println!("mean score {ours:.4}, and {theirs:.4} for Moses2 at pop limit 1000");
+    assert!(ours > theirs - 0.001);
+
+    // A derivation is known by its words and by its features other than the language model's.
+    let parse = |line: &str| {
+        let fields: Vec<&str> = line.split("|||").map(str::trim).collect();
+        let group = |name: &str| {
+            fields[2]
+                .split(name)
+                .nth(1)
+                .unwrap()
+                .split_whitespace()
+                .map_while(|text| text.parse::<f32>().ok())
+                .collect::<Vec<_>>()
+        };
+        let features =
+            ["TranslationModel0=", "LexicalReordering0=", "Distortion0=", "PhrasePenalty0="]
+                .map(group)
+                .concat();
+        (format!("{} {}", fields[0], fields[1]), features, numbers(fields[3])[0])
+    };
+    sandbox.write("first", input.to_vec()[..200].join("\n"));
+    let mut found = HashMap::<String, Vec<_>>::new();
+    for (words, features, total) in
+        sandbox.stdout("translate m first --tokenized --n-best 1000 --beam 1000").lines().map(parse)
+    {
+        found.entry(words).or_default().push((features, total));
+    }
+    let expected: Vec<_> = read("nbest.pop1000.txt.gz").to_vec().into_iter().map(parse).collect();
+    let difference = |(words, features, total): &(String, Vec<f32>, f32)| {
+        let same = found
+            .get(words)?
+            .iter()
+            .filter(|(ours, _)| ours.iter().zip(features).all(|(a, b)| (a - b).abs() < 1e-3));
+        same.map(|(_, ours)| (ours - total).abs()).reduce(f32::min)
+    };
+    let differences: Vec<f32> = expected.iter().filter_map(difference).collect();
+    let worst = differences.iter().copied().fold(0.0, f32::max);
+    println!(
+        "{} of {} derivations found; worst difference {worst}",
+        differences.len(),
+        expected.len()
+    );
+    assert!(worst < 0.001 && differences.len() * 100 >= expected.len() * 99);
 }

@@ -1,4 +1,4 @@
-//! The hash tables that hold the n-grams, with a cache line to a bucket.
+//! The exact layout: a hash table for each order, with a cache line to a bucket.
 //!
 //! An n-gram's bucket comes from a hash of its words, so it can be fetched ahead of time. Its key is
 //! exact: its first word, and the slot of the rest in the table below. The key's spare bits are a
@@ -7,7 +7,9 @@
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 use tolmach_corpus::WordId;
-use tolmach_store::{Array, prefetch};
+use tolmach_store::{Array, Reader, Writer, prefetch};
+
+use crate::index::{Entry, Found, Index, extend};
 
 const SLOTS: usize = 4;
 /// Slots for every three n-grams.
@@ -16,6 +18,7 @@ const SLOTS_PER_THREE: usize = 4;
 const LOOKAHEAD: usize = 16;
 
 /// The n-grams of one order, in any order. Unigrams are numbered by word id and have no links.
+#[derive(Default)]
 pub(crate) struct Level {
     pub first: Vec<WordId>,
     /// The index, a level down, of the n-gram without its first word.
@@ -27,19 +30,9 @@ pub(crate) struct Level {
     pub backoffs: Vec<f32>,
 }
 
-/// What the model knows of one n-gram. Probabilities are log10.
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Entry {
-    pub probability: f32,
-    pub backoff: f32,
-    /// The union of [`Keys::follower`] over the words that follow it.
-    pub followers: u32,
-}
-
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub(crate) struct Bucket {
+struct Bucket {
     /// Filled from the front. Zero is free.
     keys: [u64; SLOTS],
     values: [[f32; 2]; SLOTS],
@@ -47,13 +40,13 @@ pub(crate) struct Bucket {
 
 /// How the 64 bits of a key are shared between an n-gram's identity and its filter.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Keys {
+struct Keys {
     words: u64,
     filter_bits: u32,
 }
 
 impl Keys {
-    pub fn new(words: usize, buckets: impl Iterator<Item = usize>) -> Keys {
+    fn new(words: usize, buckets: impl Iterator<Item = usize>) -> Keys {
         let slots = (buckets.max().unwrap_or(0) * SLOTS).max(words) as u64;
         let filter_bits = (slots + 1).saturating_mul(words as u64).leading_zeros().min(u16::BITS);
         Keys { words: words as u64, filter_bits }
@@ -66,31 +59,86 @@ impl Keys {
 
     /// The bit that stands for `word` in a filter.
     #[inline(always)]
-    pub fn follower(self, word: WordId) -> u16 {
+    fn follower(self, word: WordId) -> u16 {
         1 << ((u64::from(word.wrapping_mul(0x9E37_79B1)) * u64::from(self.filter_bits)) >> 32)
     }
 
-    /// The slot and the entry of the n-gram that puts `first` before the one in `suffix_slot`.
     #[inline(always)]
-    pub fn find(
-        self,
-        buckets: &[Bucket],
-        hash: u64,
-        suffix_slot: usize,
-        first: WordId,
-    ) -> Option<(usize, Entry)> {
-        let identity = self.identity(suffix_slot, first);
+    fn entry(self, bucket: &Bucket, slot: usize) -> Entry {
+        let [probability, backoff] = bucket.values[slot];
+        Entry {
+            probability,
+            backoff,
+            followers: bucket.keys[slot] as u32 & ((1 << self.filter_bits) - 1),
+        }
+    }
+}
+
+#[inline(always)]
+fn home(hash: u64, buckets: usize) -> usize {
+    ((u128::from(hash) * buckets as u128) >> 64) as usize
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Probing {
+    keys: Keys,
+    tables: Vec<Array<Bucket>>,
+}
+
+impl Probing {
+    pub fn write<'a>(&'a self, writer: &mut Writer<'a>) {
+        self.tables.iter().for_each(|table| writer.array(table));
+    }
+
+    pub fn read(
+        reader: &mut Reader,
+        levels: usize,
+        words: usize,
+    ) -> tolmach_store::Result<Probing> {
+        let tables: Vec<Array<Bucket>> =
+            (0..levels).map(|_| reader.array()).collect::<Result<_, _>>()?;
+        Ok(Probing { keys: Keys::new(words, tables.iter().map(|table| table.len())), tables })
+    }
+}
+
+impl Index for Probing {
+    /// The words say where to look, so [`Index::prefetch`] has done all there is to do.
+    type Location = ();
+
+    const FORESEEN: usize = 2;
+
+    #[inline(always)]
+    fn follower(&self, word: WordId) -> u16 {
+        self.keys.follower(word)
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, level: usize, suffix: &Found, first: WordId) {
+        if let Some(buckets) = self.tables.get(level) {
+            prefetch(buckets, home(extend(suffix.hash, first), buckets.len()));
+        }
+    }
+
+    #[inline(always)]
+    fn locate(&self, _: usize, _: &Found, _: WordId) {}
+
+    #[inline(always)]
+    fn find(&self, level: usize, suffix: &Found, first: WordId, (): ()) -> Option<Found> {
+        let (buckets, keys) = (self.tables.get(level)?, self.keys);
+        let (hash, identity) = (extend(suffix.hash, first), keys.identity(suffix.slot, first));
         let mut at = home(hash, buckets.len());
         for _ in 0..buckets.len() {
             let bucket = &buckets[at];
             let hits = (0..SLOTS).fold(0u32, |hits, slot| {
-                hits | u32::from(bucket.keys[slot] >> self.filter_bits == identity) << slot
+                hits | u32::from(bucket.keys[slot] >> keys.filter_bits == identity) << slot
             });
             if hits != 0 {
                 let slot = hits.trailing_zeros() as usize % SLOTS;
-                let [probability, backoff] = bucket.values[slot];
-                let followers = bucket.keys[slot] as u32 & ((1 << self.filter_bits) - 1);
-                return Some((at * SLOTS + slot, Entry { probability, backoff, followers }));
+                return Some(Found {
+                    slot: at * SLOTS + slot,
+                    hash,
+                    entry: keys.entry(bucket, slot),
+                });
             }
             if bucket.keys[SLOTS - 1] == 0 {
                 break;
@@ -99,21 +147,26 @@ impl Keys {
         }
         None
     }
-}
 
-/// The hash of an n-gram, from that of the n-gram without its `first` word. The empty n-gram's is 0.
-#[inline(always)]
-pub(crate) fn extend(hash: u64, first: WordId) -> u64 {
-    (hash.rotate_left(29) ^ (u64::from(first) + 1)).wrapping_mul(0x9E37_79B9_7F4A_7C15)
-}
-
-#[inline(always)]
-pub(crate) fn home(hash: u64, buckets: usize) -> usize {
-    ((u128::from(hash) * buckets as u128) >> 64) as usize
+    fn each(&self, level: usize, mut emit: impl FnMut(usize, usize, WordId, Entry)) {
+        let Keys { words, filter_bits } = self.keys;
+        for (at, bucket) in self.tables[level].iter().enumerate() {
+            for (slot, key) in bucket.keys.iter().enumerate() {
+                if let Some(identity) = (key >> filter_bits).checked_sub(1) {
+                    emit(
+                        at * SLOTS + slot,
+                        (identity / words) as usize,
+                        (identity % words) as WordId,
+                        self.keys.entry(bucket, slot),
+                    );
+                }
+            }
+        }
+    }
 }
 
 /// The unigrams by word id, and a hash table for each higher order.
-pub(crate) fn build(levels: &[Level]) -> (Array<Entry>, Vec<Array<Bucket>>) {
+pub(crate) fn build(levels: &[Level]) -> (Array<Entry>, Probing) {
     let words = levels[0].probabilities.len();
     let sizes: Vec<usize> = levels[1..]
         .iter()
@@ -131,7 +184,7 @@ pub(crate) fn build(levels: &[Level]) -> (Array<Entry>, Vec<Array<Bucket>>) {
         });
         traits.push(own.unzip());
     }
-    let placed: Vec<(Vec<usize>, Vec<u16>)> = (traits.par_iter().enumerate().with_max_len(1))
+    let mut placed: Vec<(Vec<usize>, Vec<u16>)> = (traits.par_iter().enumerate().with_max_len(1))
         .map(|(n, (hashes, _))| {
             let mut followers = vec![0; hashes.len()];
             if let (Some(above), Some((_, bits))) = (levels.get(n + 1), traits.get(n + 1)) {
@@ -145,6 +198,19 @@ pub(crate) fn build(levels: &[Level]) -> (Array<Entry>, Vec<Array<Bucket>>) {
         })
         .collect();
     drop(traits);
+    // In a pruned model a context may have a back-off weight and nothing to follow it. A state must
+    // remember it all the same, and so its suffixes too.
+    for n in (0..levels.len()).rev() {
+        let (below, here) = placed.split_at_mut(n);
+        for (i, (followers, &backoff)) in here[0].1.iter_mut().zip(&levels[n].backoffs).enumerate()
+        {
+            *followers = (*followers).max((backoff != 0.0).into());
+            if let (1, Some((_, shorter))) = (*followers, below.last_mut()) {
+                let suffix = &mut shorter[levels[n].suffix[i] as usize];
+                *suffix = (*suffix).max(1);
+            }
+        }
+    }
 
     let values = |level: &Level, i: usize| {
         [level.probabilities[i], level.backoffs.get(i).copied().unwrap_or(0.0)]
@@ -165,10 +231,8 @@ pub(crate) fn build(levels: &[Level]) -> (Array<Entry>, Vec<Array<Bucket>>) {
         }
         buckets.into()
     };
-    (
-        (0..words).map(unigram).collect::<Vec<_>>().into(),
-        (1..levels.len()).into_par_iter().with_max_len(1).map(table).collect(),
-    )
+    let tables = (1..levels.len()).into_par_iter().with_max_len(1).map(table).collect();
+    ((0..words).map(unigram).collect::<Vec<_>>().into(), Probing { keys, tables })
 }
 
 /// The slot of each n-gram: the first that is free from its home bucket on.
