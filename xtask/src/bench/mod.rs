@@ -1,5 +1,6 @@
 //! Whole commands, timed side by side with their peers on the same files.
 
+mod decode;
 mod stages;
 mod workshop;
 
@@ -32,6 +33,8 @@ pub struct Bench {
     /// Take the median of this many runs. The Moses pipeline runs once
     #[arg(long, value_name = "N", default_value = "3")]
     runs: NonZeroUsize,
+    #[command(flatten, next_help_heading = "Decoding")]
+    decode: decode::Options,
 }
 
 /// One program's time on one task.
@@ -54,18 +57,13 @@ impl Bench {
         let workshop = Workshop::new(&plan, &out.join("bench-files"), self.runs.get())?;
 
         let mut stdout = std::io::stdout();
-        writeln!(
-            stdout,
-            "{name}, {} threads\n\n{:<16}{:<12}{:>9}{:>8}",
-            rayon::current_num_threads(),
-            "task",
-            "program",
-            "seconds",
-            "ratio"
-        )?;
+        writeln!(stdout, "{} threads", rayon::current_num_threads())?;
         let mut rows: Vec<Row> = Vec::new();
         for stage in if self.stages.is_empty() { Stage::value_variants() } else { &self.stages } {
-            for row in stage.run(&workshop)? {
+            for row in stage.run(&workshop, || self.decode.run(&workshop, &out))? {
+                if rows.is_empty() {
+                    writeln!(stdout, "\n{name:<28}{:>9}{:>8}", "seconds", "ratio")?;
+                }
                 // Each task's first row is this project's.
                 let ours = rows.iter().find(|first| first.task == row.task).unwrap_or(&row).seconds;
                 let times = match row.seconds.zip(ours) {

@@ -8,6 +8,9 @@ use super::{Row, Workshop};
 
 const ALIGN: &str = "tolmach align words tokens.{from} tokens.{to} > tolmach.links";
 
+pub const TRAIN: &str =
+    "tolmach train train.{from} train.{to} --dev dev.{from} dev.{to} --out model";
+
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Stage {
     /// Both directions and symmetrisation, beside fast_align and eflomal
@@ -20,16 +23,20 @@ pub enum Stage {
     Score,
     /// Training, tuning and translating, beside moses_baseline.py
     Pipeline,
+    /// Each search at a range of beams, beside Moses2 and any other decoder
+    Decode,
 }
 
 impl Stage {
-    pub fn run(self, workshop: &Workshop) -> Result<Vec<Row>> {
+    /// The stage's rows of the table of times. Decoding has a table of its own.
+    pub fn run(self, workshop: &Workshop, decode: impl FnOnce() -> Result<()>) -> Result<Vec<Row>> {
         match self {
             Stage::Align => align(workshop),
             Stage::Phrases => {
                 workshop.run(ALIGN)?;
                 workshop.race("phrases", &[("tolmach", "tolmach phrases build tokens.{from} tokens.{to} tolmach.links --out phrases.tol")])
             }
+            Stage::Decode => decode().map(|()| Vec::new()),
             Stage::Lm => lm(workshop),
             Stage::Score => score(workshop),
             Stage::Pipeline => pipeline(workshop),
@@ -50,18 +57,47 @@ fn align(workshop: &Workshop) -> Result<Vec<Row>> {
 }
 
 fn lm(workshop: &Workshop) -> Result<Vec<Row>> {
+    let train = "tolmach lm train tokens.{to} --order 5 --out";
     let estimate = "lmplz -o 5 -S 2G -T . --discount_fallback < tokens.{to} > lm.arpa; build_binary probing lm.arpa lm.kenlm";
-    let mut rows = workshop.race(
-        "lm train",
-        &[("tolmach", "tolmach lm train tokens.{to} --order 5 --out lm.tol"), ("KenLM", estimate)],
-    )?;
-    let queries = [
-        ("tolmach", "tolmach lm score lm.tol tokens.{to} --threads 1"),
-        ("KenLM", "query -v sentence lm.kenlm < tokens.{to}"),
-    ];
-    rows.extend(
-        workshop.race("lm score", &queries[..if workshop.can_run(estimate) { 2 } else { 1 }])?,
-    );
+    let mut rows = workshop
+        .race("lm train", &[("tolmach", &format!("{train} lm.tol")), ("KenLM", estimate)])?;
+    workshop.run(&format!("{train} compact.tol --compact"))?;
+    let has_kenlm = workshop.can_run(estimate);
+    if has_kenlm {
+        workshop.run("build_binary -q 8 -b 8 -a 22 -T . trie lm.arpa compact.kenlm")?;
+    }
+    // Words in another order, so that queries back off as they do on text that was not trained on.
+    let tokens = workshop.read("tokens.{to}")?;
+    let lines: Vec<Vec<&str>> = tokens.lines().map(|line| line.split(' ').collect()).collect();
+    let mix = |pair: &[Vec<&str>]| {
+        pair[0]
+            .chunks(3)
+            .zip(pair[pair.len() - 1].chunks(2))
+            .flat_map(|(a, b)| a.iter().chain(b))
+            .copied()
+            .collect::<Vec<_>>()
+            .join(" ")
+            + "\n"
+    };
+    std::fs::write(workshop.folder.join("queries"), lines.chunks(2).map(mix).collect::<String>())?;
+    for (task, name, text) in [
+        ("lm score", "lm", "queries"),
+        ("lm score seen", "lm", "tokens.{to}"),
+        ("lm score 8-bit", "compact", "queries"),
+    ] {
+        let (ours, theirs) = (
+            format!("tolmach lm score {name}.tol {text} --threads 1"),
+            format!("query -v sentence {name}.kenlm < {text}"),
+        );
+        let timed = workshop.race(
+            task,
+            &[("tolmach", &*ours), ("KenLM", &theirs)][..if has_kenlm { 2 } else { 1 }],
+        )?;
+        for (row, ending) in timed.into_iter().zip(["tol", "kenlm"]) {
+            let bytes = workshop.folder.join(format!("{name}.{ending}")).metadata()?.len();
+            rows.push(Row { remark: format!("{:.1} MB", bytes as f64 / 1e6), ..row });
+        }
+    }
     Ok(rows)
 }
 
@@ -92,7 +128,7 @@ fn pipeline(workshop: &Workshop) -> Result<Vec<Row>> {
     // A model that is already there would spare the writing of its tables.
     let train = || {
         let _ = std::fs::remove_dir_all(workshop.folder.join("model"));
-        workshop.run("tolmach train train.{from} train.{to} --dev dev.{from} dev.{to} --out model")
+        workshop.run(TRAIN)
     };
     let mut ours = Row {
         task: "train and tune",

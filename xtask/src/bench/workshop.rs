@@ -16,8 +16,8 @@ pub struct Workshop {
     /// The names of the test sets.
     pub tests: Vec<String>,
     languages: [String; 2],
-    tolmach: PathBuf,
-    runs: usize,
+    pub tolmach: PathBuf,
+    pub runs: usize,
 }
 
 /// Builds the `tolmach` binary, which lands beside this one.
@@ -74,7 +74,13 @@ impl Workshop {
         Ok(workshop)
     }
 
-    fn expand(&self, text: &str) -> String {
+    /// The path that a program's name stands for.
+    pub fn program<'a>(&'a self, name: &'a str) -> &'a Path {
+        if name == "tolmach" { &self.tolmach } else { Path::new(name) }
+    }
+
+    /// Fills in the languages and the number of threads.
+    pub fn expand(&self, text: &str) -> String {
         let [from, to] = &self.languages;
         text.replace("{from}", from)
             .replace("{to}", to)
@@ -105,11 +111,7 @@ impl Workshop {
         for line in self.expand(script).split(';') {
             let mut words = line.split_whitespace();
             let program = words.next().context("an empty command")?;
-            let mut command = Command::new(if program == "tolmach" {
-                self.tolmach.as_path()
-            } else {
-                Path::new(program)
-            });
+            let mut command = Command::new(self.program(program));
             command
                 .current_dir(&self.folder)
                 .env("OMP_NUM_THREADS", &threads)
@@ -158,7 +160,7 @@ impl Workshop {
     }
 }
 
-fn median(mut times: Vec<f64>) -> Option<f64> {
+pub fn median(mut times: Vec<f64>) -> Option<f64> {
     times.sort_by(f64::total_cmp);
     times.get(times.len() / 2).copied()
 }
