@@ -16,7 +16,7 @@ fn the_tutorial_is_true() {
         // A `sh` block is run as it is. In a `console` block, each command's output follows it.
         let steps: Vec<(&str, &str)> = match block.split_once('\n').unwrap() {
             ("sh", script) => vec![(script, "")],
-            ("console", session) => session[2..]
+            ("console", transcript) => transcript[2..]
                 .split("\n$ ")
                 .map(|step| step.split_once('\n').unwrap_or((step, "")))
                 .collect(),
