@@ -50,21 +50,34 @@ pub fn each_line<T: Send>(
     input: &Path,
     out: &mut dyn Write,
     answer: impl Fn(usize, &str) -> T + Sync,
-    mut emit: impl FnMut(&mut dyn Write, T) -> io::Result<()>,
+    emit: impl FnMut(&mut dyn Write, T) -> io::Result<()>,
+) -> Result<()> {
+    each_group(input, out, 1, |index, lines| [answer(index, lines[0])], emit)
+}
+
+/// As [`each_line`], where `answer` is given up to `size` lines and the index of the first.
+pub fn each_group<A: IntoIterator + Send>(
+    input: &Path,
+    out: &mut dyn Write,
+    size: usize,
+    answer: impl Fn(usize, &[&str]) -> A + Sync,
+    mut emit: impl FnMut(&mut dyn Write, A::Item) -> io::Result<()>,
 ) -> Result<()> {
     /// Enough to keep every thread busy, and few enough that answers keep coming.
-    const LINES_PER_THREAD: usize = 256;
+    const GROUPS_PER_THREAD: usize = 256;
     let mut reader = LineReader::open(input)?;
     let mut done = 0;
     while let Some(batch) = reader.next_batch()? {
-        for lines in batch.to_vec().chunks(LINES_PER_THREAD * rayon::current_num_threads()) {
-            let answers: Vec<T> = lines
-                .par_iter()
+        for lines in batch.to_vec().chunks(size * GROUPS_PER_THREAD * rayon::current_num_threads())
+        {
+            let size = size.min(lines.len().div_ceil(rayon::current_num_threads()));
+            let answers: Vec<A> = lines
+                .par_chunks(size)
                 .enumerate()
                 .with_max_len(4)
-                .map(|(i, line)| answer(done + i, line))
+                .map(|(i, lines)| answer(done + i * size, lines))
                 .collect();
-            answers.into_iter().try_for_each(|answer| emit(out, answer))?;
+            answers.into_iter().flatten().try_for_each(|answer| emit(out, answer))?;
             out.flush()?;
             done += lines.len();
         }

@@ -1,9 +1,23 @@
-use tolmach_store::{Array, Kind, Reader, Stored, Writer};
+use tolmach_store::{Array, Kind, Reader, Stored, Writer, prefetch};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::WordId;
 
 const FREE: WordId = WordId::MAX;
+/// The bytes of the longest word that its signature spells out.
+const SHORT: usize = 15;
+
+/// A short word's bytes and length, which no other word shares, or else a hash of the word.
+type Signature = [u64; 2];
+
+const IS_SPACE: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < table.len() {
+        table[byte] = (byte as u8).is_ascii_whitespace();
+        byte += 1;
+    }
+    table
+};
 
 /// Words and their ids, both ways, in flat arrays. No string is reserved.
 #[derive(Clone, Debug, Default)]
@@ -11,6 +25,7 @@ pub struct Vocabulary {
     bytes: Array<u8>,
     /// Where each word starts in `bytes`, and where the last ends.
     starts: Array<u64>,
+    signatures: Array<Signature>,
     /// An open-addressed hash table of ids.
     slots: Array<WordId>,
 }
@@ -18,19 +33,24 @@ pub struct Vocabulary {
 impl Vocabulary {
     /// Numbers distinct `words` from 0, in order.
     pub fn new<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
-        let (mut bytes, mut starts, mut hashes) = (Vec::new(), vec![0], Vec::new());
+        let (mut bytes, mut starts, mut signatures) = (Vec::new(), vec![0], Vec::new());
         for word in words {
             bytes.extend_from_slice(word.as_bytes());
             starts.push(bytes.len() as u64);
-            hashes.push(xxh3_64(word.as_bytes()));
+            signatures.push(signature(word.as_bytes(), word.len()));
         }
-        let mut slots = vec![FREE; (hashes.len() * 2).next_power_of_two()];
-        for (id, &hash) in hashes.iter().enumerate() {
-            if let Some(slot) = probes(hash, slots.len()).find(|&slot| slots[slot] == FREE) {
+        let mut slots = vec![FREE; (signatures.len() * 2).next_power_of_two()];
+        for (id, &signature) in signatures.iter().enumerate() {
+            if let Some(slot) = probes(signature, slots.len()).find(|&slot| slots[slot] == FREE) {
                 slots[slot] = id as WordId;
             }
         }
-        Vocabulary { bytes: bytes.into(), starts: starts.into(), slots: slots.into() }
+        Vocabulary {
+            bytes: bytes.into(),
+            starts: starts.into(),
+            signatures: signatures.into(),
+            slots: slots.into(),
+        }
     }
 
     /// The number of words.
@@ -46,7 +66,7 @@ impl Vocabulary {
     /// The id of `word`, which is below [`len`](Self::len).
     #[inline]
     pub fn id(&self, word: &str) -> Option<WordId> {
-        self.find(word, xxh3_64(word.as_bytes()))
+        self.find(word.as_bytes(), signature(word.as_bytes(), word.len()))
     }
 
     /// The id of each word. The cache misses of the look-ups overlap.
@@ -55,24 +75,53 @@ impl Vocabulary {
         &self,
         words: impl IntoIterator<Item = &'a str>,
     ) -> impl Iterator<Item = Option<WordId>> {
-        let mut hashed = Vec::with_capacity(64);
-        for word in words {
-            let hash = xxh3_64(word.as_bytes());
-            tolmach_store::prefetch(
-                &self.slots,
-                probes(hash, self.slots.len()).next().unwrap_or(0),
-            );
-            hashed.push((word, hash));
-        }
-        hashed.into_iter().map(|(word, hash)| self.find(word, hash))
+        self.find_all(
+            words
+                .into_iter()
+                .map(|word| (word.as_bytes(), signature(word.as_bytes(), word.len())))
+                .collect(),
+        )
     }
 
+    /// As [`ids`](Self::ids) for the words of `line`, split at ASCII white space, and faster.
     #[inline]
-    fn find(&self, word: &str, hash: u64) -> Option<WordId> {
-        probes(hash, self.slots.len())
-            .map(|slot| self.slots[slot])
-            .take_while(|&id| id != FREE)
-            .find(|&id| self.bytes_of(id) == Some(word.as_bytes()))
+    pub fn ids_of_line(&self, line: &str) -> impl Iterator<Item = Option<WordId>> {
+        // Where each word starts and ends, found with no branch that depends on the text.
+        let bytes = line.as_bytes();
+        let (mut edges, mut count, mut was_space) = (vec![0; bytes.len() + 1], 0, true);
+        for (at, &byte) in bytes.iter().enumerate() {
+            let is_space = IS_SPACE[usize::from(byte)];
+            edges[count] = at;
+            count += usize::from(is_space != was_space);
+            was_space = is_space;
+        }
+        edges[count] = bytes.len();
+        let sign = |&[start, end]: &[usize; 2]| {
+            (&bytes[start..end], signature(&bytes[start..], end - start))
+        };
+        self.find_all(edges[..=count].as_chunks().0.iter().map(sign).collect())
+    }
+
+    #[inline(always)]
+    fn find_all(&self, words: Vec<(&[u8], Signature)>) -> impl Iterator<Item = Option<WordId>> {
+        for &(_, signature) in &words {
+            prefetch(&self.slots, probes(signature, self.slots.len()).next().unwrap_or(0));
+        }
+        words.into_iter().map(|(word, signature)| self.find(word, signature))
+    }
+
+    #[inline(always)]
+    fn find(&self, word: &[u8], signature: Signature) -> Option<WordId> {
+        for slot in probes(signature, self.slots.len()) {
+            // A free slot has no signature.
+            let id = self.slots[slot];
+            if *self.signatures.get(id as usize)? == signature
+                && (word.len() <= SHORT || self.bytes_of(id) == Some(word))
+            {
+                return Some(id);
+            }
+        }
+        None
     }
 
     /// The word with this id, or the empty string if there is none.
@@ -93,9 +142,29 @@ impl Vocabulary {
     }
 }
 
+/// The signature of the first `length` bytes of `text`.
+#[inline(always)]
+fn signature(text: &[u8], length: usize) -> Signature {
+    if length > SHORT {
+        return [xxh3_64(&text[..length]), u64::MAX];
+    }
+    let bytes = text.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; SHORT + 1];
+        padded[..text.len()].copy_from_slice(text);
+        padded
+    });
+    let word = u128::from_le_bytes(bytes) & ((1 << (8 * length)) - 1);
+    [word as u64, (word >> 64) as u64 | (length as u64) << 56]
+}
+
 /// Each slot at most once, so that a damaged table cannot make a look-up endless.
-fn probes(hash: u64, slots: usize) -> impl Iterator<Item = usize> {
-    (0..slots).map(move |step| (hash as usize).wrapping_add(step) & (slots - 1))
+#[inline(always)]
+fn probes([low, high]: Signature, slots: usize) -> impl Iterator<Item = usize> {
+    const MIXER: u64 = 0x9E37_79B9_7F4A_7C15;
+    let home = (low.wrapping_mul(MIXER).rotate_left(32) ^ high)
+        .wrapping_mul(MIXER)
+        .rotate_left(slots.trailing_zeros());
+    (0..slots).map(move |step| (home as usize).wrapping_add(step) & (slots - 1))
 }
 
 impl Stored for Vocabulary {
@@ -104,10 +173,20 @@ impl Stored for Vocabulary {
     fn write<'a>(&'a self, writer: &mut Writer<'a>) {
         writer.array(&self.bytes);
         writer.array(&self.starts);
+        writer.array(&self.signatures);
         writer.array(&self.slots);
     }
 
     fn read(reader: &mut Reader) -> tolmach_store::Result<Self> {
-        Ok(Vocabulary { bytes: reader.array()?, starts: reader.array()?, slots: reader.array()? })
+        let vocabulary = Vocabulary {
+            bytes: reader.array()?,
+            starts: reader.array()?,
+            signatures: reader.array()?,
+            slots: reader.array()?,
+        };
+        if vocabulary.signatures.len() != vocabulary.len() {
+            return Err(reader.damaged("the parts of its vocabulary differ in length"));
+        }
+        Ok(vocabulary)
     }
 }

@@ -6,8 +6,8 @@ use icu_normalizer::{ComposingNormalizerBorrowed, DecomposingNormalizerBorrowed}
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tolmach_corpus::{
-    Casing, Detokenizer, END, Language, Suffixes, Text, Tokenizer, Truecaser, split_long_line,
-    split_tokens,
+    Casing, Detokenizer, END, Language, Suffixes, Text, Tokenizer, Truecaser, Vocabulary,
+    split_long_line, split_tokens,
 };
 
 fn language(tag: &str) -> Language {
@@ -282,6 +282,16 @@ proptest! {
             let strength = |at: usize| "a,;.".find(&*tokens[at].text);
             prop_assert_eq!(Some(piece.end - 1), (piece.start..piece.start + limit).max_by_key(|&at| strength(at)));
         }
+    }
+
+    #[test]
+    fn a_vocabulary_tells_apart_words_that_differ_in_a_byte_or_in_length(words in prop::collection::btree_set("a{0,18}[aé\\x00]{0,3}", 2..40)) {
+        let known = words.len() / 2;
+        let vocabulary = Vocabulary::new(words.iter().take(known).map(String::as_str));
+        let ids: Vec<_> = vocabulary.ids(words.iter().map(String::as_str)).collect();
+        let line = words.iter().map(|word| format!("{word} \t")).collect::<String>();
+        prop_assert_eq!(vocabulary.ids_of_line(line.trim_end()).collect::<Vec<_>>(), vocabulary.ids(line.split_ascii_whitespace()).collect::<Vec<_>>());
+        prop_assert_eq!(ids, (0..words.len()).map(|id| (id < known).then_some(id as u32)).collect::<Vec<_>>());
     }
 
     #[test]

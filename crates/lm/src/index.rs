@@ -66,6 +66,11 @@ pub(crate) trait Index {
         at: Self::Location,
     ) -> Option<Found>;
 
+    /// The slot of an n-gram of the highest order without its last word, if the layout keeps it.
+    fn context_slot(&self, _longest: &Found) -> Option<usize> {
+        None
+    }
+
     /// Gives `emit` the slot, the suffix's slot, the first word and the entry of each n-gram.
     fn each(&self, level: usize, emit: impl FnMut(usize, usize, WordId, Entry));
 

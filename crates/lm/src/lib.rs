@@ -16,6 +16,7 @@
 //! ```
 
 mod arpa;
+mod batch;
 mod count;
 mod discount;
 mod estimate;

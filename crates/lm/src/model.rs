@@ -1,7 +1,10 @@
+use std::ops::Range;
+
 use multiversion::multiversion;
 use tolmach_corpus::{Vocabulary, WordId};
 use tolmach_store::{Array, Kind, Reader, Stored, Writer};
 
+use crate::batch::Batch;
 use crate::index::{Entry, Index, Listed};
 use crate::probing::{self, Level, Probing};
 use crate::trie::Trie;
@@ -193,19 +196,46 @@ impl LanguageModel {
 
     /// The score of a whole sentence.
     pub fn score_sentence<'a>(&self, words: impl IntoIterator<Item = &'a str>) -> SentenceScore {
-        let mut ids = Vec::with_capacity(64);
-        ids.push(self.marks.start);
-        ids.extend(self.vocabulary.ids(words).map(|id| id.unwrap_or(self.marks.unknown)));
-        ids.push(self.end());
-        let mut total = SentenceScore { tokens: ids.len() - 1, ..SentenceScore::default() };
-        for (&word, log10) in ids.iter().zip(score_all(self, &ids)).skip(1) {
-            total.log10 += f64::from(log10);
-            if word == self.marks.unknown {
-                total.unknown += 1;
-                total.unknown_log10 += f64::from(log10);
-            }
+        self.score_ids([self.vocabulary.ids(words)])[0]
+    }
+
+    /// The score of each line, split at ASCII white space. A few thousand at a time are fastest.
+    pub fn score_lines(&self, lines: &[&str]) -> Vec<SentenceScore> {
+        self.score_ids(lines.iter().map(|line| self.vocabulary.ids_of_line(line)))
+    }
+
+    fn score_ids(
+        &self,
+        sentences: impl IntoIterator<Item = impl Iterator<Item = Option<WordId>>>,
+    ) -> Vec<SentenceScore> {
+        let Marks { unknown, start, end } = self.marks;
+        let (mut words, mut spans) = (Vec::with_capacity(64), Vec::new());
+        for sentence in sentences {
+            let from = words.len();
+            words.push(start);
+            words.extend(sentence.map(|id| id.unwrap_or(unknown)));
+            words.push(end);
+            spans.push(from..words.len());
         }
-        total
+        let batch = Batch {
+            unigrams: &self.unigrams,
+            levels: self.order() - 1,
+            words: &words,
+            sentences: &spans,
+        };
+        let scores = score_batch(&self.layout, &batch);
+        let total = |span: &Range<usize>| {
+            let mut total = SentenceScore { tokens: span.len() - 1, ..SentenceScore::default() };
+            for (&word, &log10) in words[span.clone()].iter().zip(&scores[span.clone()]).skip(1) {
+                total.log10 += f64::from(log10);
+                if word == unknown {
+                    total.unknown += 1;
+                    total.unknown_log10 += f64::from(log10);
+                }
+            }
+            total
+        };
+        spans.iter().map(total).collect()
     }
 }
 
@@ -222,10 +252,10 @@ fn score_compact(
 }
 
 #[multiversion(targets("x86_64+popcnt+bmi1+bmi2"))]
-fn score_all(model: &LanguageModel, words: &[WordId]) -> Vec<f32> {
-    match &model.layout {
-        Layout::Exact(index) => query::score_all(index, &model.unigrams, words),
-        Layout::Compact(index) => query::score_all(index, &model.unigrams, words),
+fn score_batch(layout: &Layout, batch: &Batch) -> Vec<f32> {
+    match layout {
+        Layout::Exact(index) => batch.score(index),
+        Layout::Compact(index) => batch.score(index),
     }
 }
 

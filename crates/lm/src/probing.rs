@@ -2,7 +2,8 @@
 //!
 //! An n-gram's bucket comes from a hash of its words, so it can be fetched ahead of time. Its key is
 //! exact: its first word, and the slot of the rest in the table below. The key's spare bits are a
-//! filter of the words that follow the n-gram, which answers most misses without a probe.
+//! filter of the words that follow the n-gram, which answers most misses without a probe. An n-gram
+//! of the highest order has no back-off weight, and keeps the slot of its context there.
 
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
@@ -12,10 +13,12 @@ use tolmach_store::{Array, Reader, Writer, prefetch};
 use crate::index::{Entry, Found, Index, extend};
 
 const SLOTS: usize = 4;
-/// Slots for every three n-grams.
-const SLOTS_PER_THREE: usize = 4;
+/// The share of slots that are filled, in percent.
+const LOAD: usize = 76;
 /// How many insertions ahead a bucket is fetched.
 const LOOKAHEAD: usize = 16;
+/// Stands for a context's slot that is too great for 32 bits.
+const NO_SLOT: u32 = u32::MAX;
 
 /// The n-grams of one order, in any order. Unigrams are numbered by word id and have no links.
 #[derive(Default)]
@@ -35,7 +38,15 @@ pub(crate) struct Level {
 struct Bucket {
     /// Filled from the front. Zero is free.
     keys: [u64; SLOTS],
-    values: [[f32; 2]; SLOTS],
+    /// The bits of the probability, and those of the back-off weight or the context's slot.
+    values: [[u32; 2]; SLOTS],
+}
+
+impl Bucket {
+    #[inline(always)]
+    fn is_full(&self) -> bool {
+        self.keys[SLOTS - 1] != 0
+    }
 }
 
 /// How the 64 bits of a key are shared between an n-gram's identity and its filter.
@@ -57,6 +68,15 @@ impl Keys {
         (suffix_slot as u64).wrapping_mul(self.words).wrapping_add(u64::from(first) + 1)
     }
 
+    /// A bit for the slot of `bucket` that holds the n-gram with `first` before `suffix`.
+    #[inline(always)]
+    fn hits(self, bucket: &Bucket, suffix: &Found, first: WordId) -> u32 {
+        let identity = self.identity(suffix.slot, first);
+        (0..SLOTS).fold(0, |hits, slot| {
+            hits | u32::from(bucket.keys[slot] >> self.filter_bits == identity) << slot
+        })
+    }
+
     /// The bit that stands for `word` in a filter.
     #[inline(always)]
     fn follower(self, word: WordId) -> u16 {
@@ -66,10 +86,11 @@ impl Keys {
     #[inline(always)]
     fn entry(self, bucket: &Bucket, slot: usize) -> Entry {
         let [probability, backoff] = bucket.values[slot];
+        let followers = bucket.keys[slot] as u32 & ((1 << self.filter_bits) - 1);
         Entry {
-            probability,
-            backoff,
-            followers: bucket.keys[slot] as u32 & ((1 << self.filter_bits) - 1),
+            probability: f32::from_bits(probability),
+            backoff: f32::from_bits(if followers == 0 { 0 } else { backoff }),
+            followers,
         }
     }
 }
@@ -102,8 +123,8 @@ impl Probing {
 }
 
 impl Index for Probing {
-    /// The words say where to look, so [`Index::prefetch`] has done all there is to do.
-    type Location = ();
+    /// The home bucket, and a bit for its slot that holds the n-gram, if one does.
+    type Location = (usize, u32);
 
     const FORESEEN: usize = 2;
 
@@ -120,32 +141,48 @@ impl Index for Probing {
     }
 
     #[inline(always)]
-    fn locate(&self, _: usize, _: &Found, _: WordId) {}
+    fn locate(&self, level: usize, suffix: &Found, first: WordId) -> (usize, u32) {
+        let Some(buckets) = self.tables.get(level) else { return (0, 0) };
+        let at = home(extend(suffix.hash, first), buckets.len());
+        let Some(bucket) = buckets.get(at) else { return (0, 0) };
+        let hits = self.keys.hits(bucket, suffix, first);
+        prefetch(buckets, at + usize::from((hits == 0) & bucket.is_full()));
+        (at, hits)
+    }
 
     #[inline(always)]
-    fn find(&self, level: usize, suffix: &Found, first: WordId, (): ()) -> Option<Found> {
-        let (buckets, keys) = (self.tables.get(level)?, self.keys);
-        let (hash, identity) = (extend(suffix.hash, first), keys.identity(suffix.slot, first));
-        let mut at = home(hash, buckets.len());
+    fn find(
+        &self,
+        level: usize,
+        suffix: &Found,
+        first: WordId,
+        (mut at, mut hits): (usize, u32),
+    ) -> Option<Found> {
+        let buckets = self.tables.get(level)?;
         for _ in 0..buckets.len() {
-            let bucket = &buckets[at];
-            let hits = (0..SLOTS).fold(0u32, |hits, slot| {
-                hits | u32::from(bucket.keys[slot] >> keys.filter_bits == identity) << slot
-            });
             if hits != 0 {
                 let slot = hits.trailing_zeros() as usize % SLOTS;
                 return Some(Found {
                     slot: at * SLOTS + slot,
-                    hash,
-                    entry: keys.entry(bucket, slot),
+                    hash: extend(suffix.hash, first),
+                    entry: self.keys.entry(&buckets[at], slot),
                 });
             }
-            if bucket.keys[SLOTS - 1] == 0 {
+            if !buckets[at].is_full() {
                 break;
             }
             at = if at + 1 == buckets.len() { 0 } else { at + 1 };
+            hits = self.keys.hits(&buckets[at], suffix, first);
         }
         None
+    }
+
+    #[inline(always)]
+    fn context_slot(&self, longest: &Found) -> Option<usize> {
+        let bucket = self.tables.last()?.get(longest.slot / SLOTS)?;
+        Some(bucket.values[longest.slot % SLOTS][1])
+            .filter(|&slot| slot != NO_SLOT)
+            .map(|slot| slot as usize)
     }
 
     fn each(&self, level: usize, mut emit: impl FnMut(usize, usize, WordId, Entry)) {
@@ -168,10 +205,8 @@ impl Index for Probing {
 /// The unigrams by word id, and a hash table for each higher order.
 pub(crate) fn build(levels: &[Level]) -> (Array<Entry>, Probing) {
     let words = levels[0].probabilities.len();
-    let sizes: Vec<usize> = levels[1..]
-        .iter()
-        .map(|level| level.first.len() * SLOTS_PER_THREE / (3 * SLOTS) + 1)
-        .collect();
+    let sizes: Vec<usize> =
+        levels[1..].iter().map(|level| level.first.len() * 100 / (LOAD * SLOTS) + 1).collect();
     let keys = Keys::new(words, sizes.iter().copied());
 
     // The hash and the last word's filter bit of each n-gram come from its suffix.
@@ -227,7 +262,11 @@ pub(crate) fn build(levels: &[Level]) -> (Array<Entry>, Probing) {
             let identity = keys.identity(placed[n - 1].0[level.suffix[i] as usize], level.first[i]);
             buckets[slot / SLOTS].keys[slot % SLOTS] =
                 identity << keys.filter_bits | u64::from(followers[i]);
-            buckets[slot / SLOTS].values[slot % SLOTS] = values(level, i);
+            let mut bits = values(level, i).map(f32::to_bits);
+            if n + 1 == levels.len() {
+                bits[1] = placed[n - 1].0[level.context[i] as usize].try_into().unwrap_or(NO_SLOT);
+            }
+            buckets[slot / SLOTS].values[slot % SLOTS] = bits;
         }
         buckets.into()
     };

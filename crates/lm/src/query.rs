@@ -1,4 +1,4 @@
-//! Back-off queries, over either layout.
+//! Back-off queries a word at a time, over either layout.
 
 use tolmach_corpus::WordId;
 
@@ -46,7 +46,7 @@ impl std::hash::Hash for State {
 }
 
 #[inline(always)]
-fn unigram(unigrams: &[Entry], word: WordId) -> Found {
+pub(crate) fn unigram(unigrams: &[Entry], word: WordId) -> Found {
     Found { slot: word as usize, hash: extend(0, word), entry: unigrams[word as usize] }
 }
 
@@ -109,50 +109,4 @@ pub(crate) fn score(
     // All six are added, with zeros for the matched ones, since a loop's end would be mispredicted.
     let unmatched = |level: usize| if level < matched { 0.0 } else { state.backoffs[level] };
     (0..MAX_CONTEXT).fold(found.entry.probability, |sum, level| sum + unmatched(level))
-}
-
-/// The log10 probability of each word after the first, given those before it.
-///
-/// All positions grow by one word together, so their cache misses overlap.
-#[inline(always)]
-pub(crate) fn score_all<I: Index>(index: &I, unigrams: &[Entry], words: &[WordId]) -> Vec<f32> {
-    // For each position, the longest n-gram found that ends there, and how many words it has.
-    let mut longest: Vec<(Found, usize)> =
-        words.iter().map(|&word| (unigram(unigrams, word), 1)).collect();
-    let mut backoffs = vec![0.0; words.len()];
-    let mut alive: Vec<usize> = (0..words.len()).collect();
-    let (mut wanted, mut locations) = (vec![0; words.len()], Vec::with_capacity(words.len()));
-    for level in 0..MAX_CONTEXT {
-        // Each n-gram of this length is the context of the next position.
-        let mut count = 0;
-        for &at in alive.iter().filter(|&&at| at + 1 < words.len()) {
-            let context = longest[at].0.entry;
-            backoffs[at + 1] += context.backoff;
-            wanted[count] = at + 1;
-            count += usize::from(
-                (longest[at + 1].1 > level)
-                    & (context.followers as u16 & index.follower(words[at + 1]) != 0),
-            );
-        }
-        let first = |at: usize| words[at - level - 1];
-        for &at in &wanted[..count] {
-            index.prefetch(level, &longest[at].0, first(at));
-        }
-        locations.clear();
-        for &at in &wanted[..count] {
-            locations.push(index.locate(level, &longest[at].0, first(at)));
-        }
-        alive.clear();
-        for (&at, &location) in wanted.iter().zip(&locations) {
-            if let Some(found) = index.find(level, &longest[at].0, first(at), location) {
-                (longest[at], backoffs[at]) = ((found, level + 2), 0.0);
-                alive.push(at);
-            }
-        }
-    }
-    backoffs
-        .iter_mut()
-        .zip(longest)
-        .for_each(|(score, (found, _))| *score += found.entry.probability);
-    backoffs
 }

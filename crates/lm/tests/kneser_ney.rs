@@ -77,7 +77,11 @@ proptest! {
         let (model, definition) = (&estimate.model, Definition::new(&text, &estimate));
         let sum = |state: &State| predictable(model).map(|word| 10f64.powf(model.score(state, word).0.into())).sum::<f64>();
         prop_assert!((sum(&State::default()) - 1.0).abs() < 1e-4);
-        for line in lines.iter().chain([&unseen]) {
+        // Lines that start in one way and end in another are scored partly from each end.
+        let spliced = lines.iter().flat_map(|line| [format!("{unseen}{line}"), format!("{line}{unseen}")]);
+        let queries: Vec<String> = lines.iter().cloned().chain(spliced).collect();
+        let together = model.score_lines(&queries.iter().map(String::as_str).collect::<Vec<_>>());
+        for (line, together) in queries.iter().zip(together) {
             let (mut history, mut state, mut total) = (vec![START], model.start(), 0.0);
             for word in line.split_whitespace().map(|word| model.id(word)).chain([model.end()]) {
                 prop_assert!((sum(&state) - 1.0).abs() < 1e-4);
@@ -87,7 +91,8 @@ proptest! {
                 history.push(word);
                 (state, total) = (next, total + expected);
             }
-            prop_assert!((model.score_sentence(line.split_whitespace()).log10 - total).abs() < 1e-3);
+            prop_assert!((together.log10 - total).abs() < 1e-3);
+            prop_assert_eq!(model.score_sentence(line.split_whitespace()), together);
         }
     }
 }

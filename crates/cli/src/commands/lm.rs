@@ -8,7 +8,7 @@ use tolmach_pipeline::{Event, LmSettings, describe_fallbacks};
 use tolmach_store::Stored;
 use tolmach_translator::Model;
 
-use crate::output::{each_line, to_stdout};
+use crate::output::{each_group, to_stdout};
 use crate::progress::{Reporter, say};
 
 #[derive(Debug, Args)]
@@ -118,12 +118,15 @@ fn train(text: &Path, order: usize, compact: &Compact, out: &Path) -> Result<()>
 }
 
 fn score(lm: &LanguageModel, text: &Path) -> Result<()> {
+    /// Enough that the model's busy parts stay cached while each order is looked up.
+    const LINES_PER_BATCH: usize = 8192;
     let mut total = SentenceScore::default();
     to_stdout(|out| {
-        each_line(
+        each_group(
             text,
             out,
-            |_, line| lm.score_sentence(line.split_ascii_whitespace()),
+            LINES_PER_BATCH,
+            |_, lines| lm.score_lines(lines),
             |out, score| {
                 total.add(&score);
                 writeln!(out, "{:.6}\t{}", score.log10, score.unknown)

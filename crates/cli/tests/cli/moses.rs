@@ -66,6 +66,20 @@ fn both_syntaxes_give_the_scores_of_the_definition() {
 }
 
 #[test]
+fn reordering_by_source_phrase_scores_each_of_its_translations() {
+    let sandbox = sandbox();
+    sandbox.write("moses/f.ini", INI.replace("backward-fe", "backward-f"));
+    sandbox.write("moses/tables/reordering", "l&apos; ||| 0.25 0.5 0.25\n");
+    sandbox.stdout("import moses/f.ini --out m");
+    sandbox.stdout("export m --out exported");
+    sandbox.stdout("import exported/moses.ini --out again");
+    for model in ["m", "again"] {
+        let n_best = sandbox.run(&format!("translate {model} --tokenized --n-best 2"), "l&apos;").0;
+        assert_eq!(n_best.matches("LexicalReordering0= -1.386294").count(), 2, "{n_best}");
+    }
+}
+
+#[test]
 fn an_old_table_that_is_not_escaped_serves_raw_text() {
     let sandbox = sandbox();
     sandbox.write(
