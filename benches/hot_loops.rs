@@ -5,7 +5,7 @@ use std::hint::black_box;
 use std::path::{Path, PathBuf};
 
 use criterion::{Criterion, Throughput};
-use tolmach_align::{Hmm, Symmetrization};
+use tolmach_align::{Aligner, Hmm, Symmetrization, align_sentences};
 use tolmach_corpus::{Bitext, Detokenizer, Language, Lines, Suffixes, Text, Tokenizer, Truecaser};
 use tolmach_decode::{Decoder, Features, NBest, Tables};
 use tolmach_eval::{Bleu, Chrf, TestSet};
@@ -68,6 +68,14 @@ fn em(criterion: &mut Criterion, bitext: &Bitext) -> Result {
     bench(criterion, ("em", "model1"), words, || em.iterate(&mut [Model1; 2]));
     bench(criterion, ("em", "model2"), words, || em.iterate(&mut [Model2::default(); 2]));
     bench(criterion, ("em", "hmm"), words, || em.iterate(&mut [Hmm::new(0.2), Hmm::new(0.2)]));
+    let train = || Aligner::train(bitext, &Default::default(), Default::default(), |_| {});
+    bench(criterion, ("align", "train"), words, || train().is_ok());
+    let aligner = train()?;
+    bench(criterion, ("align", "links"), words, || aligner.align_all(bitext));
+    let (texts, sizes) = ([bitext.source(), bitext.target()], [[bitext.len(); 2]]);
+    bench(criterion, ("align", "sentences"), words, || {
+        align_sentences(texts, &sizes, Default::default(), Default::default(), |_, _| {}).is_ok()
+    });
     Ok(())
 }
 
@@ -84,7 +92,9 @@ fn translation(criterion: &mut Criterion, bitext: &Bitext) -> Result {
     let (forward, reverse) = (links(Symmetrization::Forward)?, links(Symmetrization::Reverse)?);
     let symmetrize = || {
         (0..bitext.len())
-            .map(|pair| Symmetrization::default().combine(forward.links(pair), reverse.links(pair)))
+            .map(|pair| {
+                Symmetrization::GrowDiagFinalAnd.combine(forward.links(pair), reverse.links(pair))
+            })
             .collect()
     };
     bench(criterion, ("align", "symmetrize"), words, symmetrize);

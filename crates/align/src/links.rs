@@ -5,7 +5,7 @@ use std::fmt::Write;
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 use tolmach_corpus::Bitext;
-use tolmach_store::{Array, Kind, Reader, Stored, Writer};
+use tolmach_store::{Kind, Reader, Rows, Stored, Writer};
 
 /// Two positions in a pair, counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
@@ -43,6 +43,26 @@ pub enum LinksError {
     Unequal { lines: usize, pairs: usize },
 }
 
+impl LinksError {
+    /// Fails unless every link of a line joins two words of a pair with sides of these lengths.
+    pub fn check<'a>(
+        line: usize,
+        links: impl IntoIterator<Item = &'a Link>,
+        lengths: [usize; 2],
+    ) -> Result<(), LinksError> {
+        let is_outside =
+            |link: &&Link| link.source as usize >= lengths[0] || link.target as usize >= lengths[1];
+        links
+            .into_iter()
+            .find(is_outside)
+            .map_or(Ok(()), |&link| Err(LinksError::Outside { line, link, lengths }))
+    }
+
+    pub(crate) fn malformed(line: usize, text: &str) -> LinksError {
+        LinksError::Malformed { line, found: text.chars().take(40).collect() }
+    }
+}
+
 /// Links as `0-0 1-2`.
 pub fn format_links(links: &[Link]) -> String {
     let mut text = String::with_capacity(links.len() * 6);
@@ -55,10 +75,7 @@ pub fn format_links(links: &[Link]) -> String {
 
 /// The links of each pair of a corpus, sorted and distinct.
 #[derive(Clone, Debug)]
-pub struct Alignment {
-    links: Array<Link>,
-    starts: Array<u64>,
-}
+pub struct Alignment(Rows<Link>);
 
 impl Alignment {
     /// The links of each pair, in any order.
@@ -67,9 +84,7 @@ impl Alignment {
             links.sort_unstable();
             links.dedup();
         });
-        let mut starts = vec![0];
-        pairs.iter().for_each(|links| starts.push(starts[starts.len() - 1] + links.len() as u64));
-        Alignment { links: pairs.concat().into(), starts: starts.into() }
+        Alignment(Rows::new(pairs))
     }
 
     /// Reads a line of `i-j` links for each pair of `bitext`.
@@ -78,13 +93,9 @@ impl Alignment {
         bitext: &Bitext,
     ) -> Result<Alignment, LinksError> {
         let parse_line = |(i, line): (usize, &_)| {
-            let malformed = |text: &str| LinksError::Malformed {
-                line: i + 1,
-                found: text.chars().take(40).collect(),
-            };
             AsRef::<str>::as_ref(line)
                 .split_ascii_whitespace()
-                .map(|text| text.parse().map_err(|_| malformed(text)))
+                .map(|text| text.parse().map_err(|_| LinksError::malformed(i + 1, text)))
                 .collect()
         };
         // Collected in two steps so that the error is always that of the first bad line.
@@ -101,20 +112,13 @@ impl Alignment {
             return Err(LinksError::Unequal { lines: self.len(), pairs: bitext.len() });
         }
         (0..self.len()).try_for_each(|pair| {
-            let lengths = bitext.lengths(pair);
-            let outside = |link: &&Link| {
-                link.source as usize >= lengths[0] || link.target as usize >= lengths[1]
-            };
-            self.links(pair)
-                .iter()
-                .find(outside)
-                .map_or(Ok(()), |&link| Err(LinksError::Outside { line: pair + 1, link, lengths }))
+            LinksError::check(pair + 1, self.links(pair), bitext.lengths(pair))
         })
     }
 
     /// The number of pairs.
     pub fn len(&self) -> usize {
-        self.starts.len().saturating_sub(1)
+        self.0.len()
     }
 
     /// Whether there is no pair.
@@ -124,8 +128,7 @@ impl Alignment {
 
     /// The links of one pair.
     pub fn links(&self, pair: usize) -> &[Link] {
-        let bounds = self.starts.get(pair..).and_then(<[u64]>::first_chunk);
-        bounds.and_then(|&[start, end]| self.links.get(start as usize..end as usize)).unwrap_or(&[])
+        self.0.row(pair)
     }
 
     /// The pairs with these indices.
@@ -138,11 +141,10 @@ impl Stored for Alignment {
     const KIND: Kind = Kind::new("links", 1);
 
     fn write<'a>(&'a self, writer: &mut Writer<'a>) {
-        writer.array(&self.links);
-        writer.array(&self.starts);
+        self.0.write(writer);
     }
 
     fn read(reader: &mut Reader) -> tolmach_store::Result<Self> {
-        Ok(Alignment { links: reader.array()?, starts: reader.array()? })
+        Rows::read(reader).map(Alignment)
     }
 }

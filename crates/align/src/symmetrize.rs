@@ -20,12 +20,17 @@ pub enum Symmetrization {
     /// The intersection, grown into neighbouring links of the union that reach an unlinked word
     GrowDiag,
     /// As grow-diag, and then the links of the union between two unlinked words
-    #[default]
     GrowDiagFinalAnd,
+    /// The links that the two directions find likely, on average
+    Posterior,
+    /// As posterior, and then unlinked function words follow the words that they go with
+    #[default]
+    Attach,
 }
 
 impl Symmetrization {
-    /// Combines the links of one pair. The result is sorted.
+    /// Combines the links of one pair. The result is sorted. Bare links have no probabilities, so
+    /// `Posterior` and `Attach` treat them as `GrowDiagFinalAnd` does.
     pub fn combine(self, forward: &[Link], reverse: &[Link]) -> Vec<Link> {
         let mut all = match self {
             Symmetrization::Forward => forward.to_vec(),
@@ -59,7 +64,7 @@ impl Symmetrization {
                 break;
             }
         }
-        if self == Symmetrization::GrowDiagFinalAnd {
+        if self != Symmetrization::GrowDiag {
             for &link in forward.iter().chain(reverse) {
                 if chosen.unlinked_words(link) == 2 {
                     chosen.add(link);

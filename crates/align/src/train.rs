@@ -1,15 +1,34 @@
-//! The schedule of models that leads from a corpus to its links.
+//! From a corpus and settings to an aligner.
 
 use serde::{Deserialize, Serialize};
-use tolmach_corpus::Bitext;
-use tolmach_ibm1::{AlignmentModel, Em, Estimation, Matrix, Model1, Model2, TooManyCells};
+use tolmach_corpus::{Bitext, Dictionary, Text};
+use tolmach_ibm1::TooManyCells;
 
-use crate::{Alignment, Hmm, Link, Symmetrization};
+use crate::aligner::Model;
+use crate::backoff::Trainer;
+use crate::classic::Classic;
+use crate::corpus::Corpus;
+use crate::{Aligner, Alignment, Symmetrization, is_alignable};
 
-/// Added to each count of the translation table when the directions are trained to agree.
-const SMOOTHING: f32 = 1e-4;
-/// The probability of the empty word in the hidden Markov model.
-const EMPTY: f32 = 0.08;
+/// Why no aligner can be trained.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum TrainError {
+    #[error(transparent)]
+    Memory(#[from] TooManyCells),
+    #[error(transparent)]
+    Corpus(#[from] tolmach_corpus::BitextError),
+    #[error(
+        "only the back-off HMM keeps the counts that an update needs; train {0} again on all the text"
+    )]
+    Update(Method),
+    #[error(
+        "the back-off HMM always trains its two directions to agree; choose the method model1, model2 or hmm"
+    )]
+    Agreement,
+    #[error("the probability of the empty word is from 0.001 to 0.9, not {0}")]
+    Empty(f32),
+}
 
 /// The model that gives the links.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,8 +40,10 @@ pub enum Method {
     /// IBM Model 2 with a diagonal prior
     Model2,
     /// The hidden Markov model, started from Model 1
-    #[default]
     Hmm,
+    /// A hidden Markov model that backs off from words to stems and spelling
+    #[default]
+    Backoff,
 }
 
 impl std::fmt::Display for Method {
@@ -31,20 +52,22 @@ impl std::fmt::Display for Method {
             Method::Model1 => "Model 1",
             Method::Model2 => "Model 2",
             Method::Hmm => "HMM",
+            Method::Backoff => "back-off HMM",
         })
     }
 }
 
 /// How to align.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Settings {
     /// The model that gives the links.
     pub method: Method,
     /// Iterations of EM for each model.
     pub iterations: usize,
-    /// Whether the two directions learn to agree. Without it, training is plain EM.
+    /// Whether the two directions learn to agree. Without it, a textbook model is trained by plain EM.
     pub agreement: bool,
+    /// The probability of the empty word in the back-off HMM. Less gives more links.
+    pub empty: f32,
     /// How the two directions are combined.
     pub symmetrize: Symmetrization,
 }
@@ -55,7 +78,45 @@ impl Default for Settings {
             method: Method::default(),
             iterations: 3,
             agreement: true,
+            empty: 0.2,
             symmetrize: Symmetrization::default(),
+        }
+    }
+}
+
+impl Settings {
+    /// The settings whose links make the best phrase tables. They leave fewer words unlinked than
+    /// people do.
+    pub fn for_phrases() -> Settings {
+        Settings {
+            empty: 0.06,
+            symmetrize: Symmetrization::GrowDiagFinalAnd,
+            ..Settings::default()
+        }
+    }
+
+    /// Numbers the iterations whose likelihoods it is given, and passes them to `report`.
+    pub(crate) fn numbered<R: FnMut(Iteration)>(
+        &self,
+        mut report: R,
+    ) -> impl FnMut(Method, [f64; 2]) + use<R> {
+        let (mut done, total) =
+            (0, self.iterations * if self.method == Method::Hmm { 2 } else { 1 });
+        move |method, log_likelihoods| {
+            done += 1;
+            report(Iteration { method, done, total, log_likelihoods });
+        }
+    }
+
+    /// Finds settings that cannot be trained with.
+    pub fn check(&self) -> Result<(), TrainError> {
+        if self.method == Method::Backoff && !self.agreement {
+            return Err(TrainError::Agreement);
+        }
+        if (0.001..=0.9).contains(&self.empty) {
+            Ok(())
+        } else {
+            Err(TrainError::Empty(self.empty))
         }
     }
 }
@@ -73,78 +134,90 @@ pub struct Iteration {
     pub log_likelihoods: [f64; 2],
 }
 
-/// Links the words of every pair. A pair with an empty side, or with more than
-/// [`MAX_LENGTH`](crate::MAX_LENGTH) words on one, gets no links.
+/// What is known before training.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Knowledge<'a> {
+    /// An aligner to go on from. The new one has its counts and those of the corpus.
+    pub aligner: Option<&'a Aligner>,
+    /// Words and their translations, as tokens between spaces.
+    pub dictionary: Option<&'a Dictionary>,
+}
+
+impl Knowledge<'_> {
+    pub(crate) fn trainer(
+        &self,
+        corpus: &Corpus,
+        settings: &Settings,
+    ) -> Result<Trainer, TrainError> {
+        let earlier = self.aligner.map(|aligner| match &aligner.model {
+            Model::Backoff(model) => Ok(&**model),
+            Model::Classic(model) => Err(TrainError::Update(model.method())),
+        });
+        Ok(Trainer::new(
+            corpus,
+            earlier.transpose()?,
+            self.dictionary.unwrap_or(&Dictionary::default()),
+            settings.empty,
+        ))
+    }
+}
+
+impl Aligner {
+    /// Trains on `bitext`, and tells `report` of each iteration.
+    pub fn train(
+        bitext: &Bitext,
+        settings: &Settings,
+        knowledge: Knowledge,
+        report: impl FnMut(Iteration),
+    ) -> Result<Aligner, TrainError> {
+        settings.check()?;
+        let mut report = settings.numbered(report);
+        let model = match settings.method {
+            Method::Backoff => {
+                // Words that cannot be aligned would seem to go unlinked.
+                let fit: Vec<usize> =
+                    (0..bitext.len()).filter(|&pair| is_alignable(bitext.lengths(pair))).collect();
+                let selected = (fit.len() < bitext.len()).then(|| bitext.select(&fit));
+                let corpus = Corpus::of_bitext(selected.as_ref().unwrap_or(bitext));
+                let learnt = knowledge.trainer(&corpus, settings)?.train(
+                    &corpus,
+                    settings.iterations,
+                    |likelihoods| report(Method::Backoff, likelihoods),
+                );
+                Model::Backoff(learnt.model.into())
+            }
+            method if knowledge.aligner.is_some() => return Err(TrainError::Update(method)),
+            _ => {
+                let extended = knowledge
+                    .dictionary
+                    .map(|dictionary| with_entries(bitext, dictionary))
+                    .transpose()?;
+                Model::Classic(
+                    Classic::train(extended.as_ref().unwrap_or(bitext), settings, report)?.into(),
+                )
+            }
+        };
+        Ok(Aligner { model, symmetrize: settings.symmetrize })
+    }
+}
+
+/// `bitext`, followed by each entry as a pair.
+fn with_entries(
+    bitext: &Bitext,
+    dictionary: &Dictionary,
+) -> Result<Bitext, tolmach_corpus::BitextError> {
+    let side = |text: &Text, side: usize| {
+        let entries: Vec<&str> = dictionary.entries().map(|entry| entry[side]).collect();
+        Text::concat(&[text.clone(), Text::from_tokens(&entries)?])
+    };
+    Bitext::new(side(bitext.source(), 0)?, side(bitext.target(), 1)?)
+}
+
+/// Trains an aligner, and links the words of every pair with it.
 pub fn align(
     bitext: &Bitext,
     settings: &Settings,
-    mut report: impl FnMut(Iteration),
-) -> Result<Alignment, TooManyCells> {
-    let estimation = if settings.agreement {
-        Estimation { agreement: true, smoothing: SMOOTHING }
-    } else {
-        Estimation::PLAIN
-    };
-    let total = settings.iterations * if settings.method == Method::Hmm { 2 } else { 1 };
-    let mut training = Training {
-        em: Em::new(bitext, estimation)?,
-        settings,
-        done: 0,
-        total,
-        report: &mut report,
-    };
-    Ok(match settings.method {
-        Method::Model1 => training.finish(Method::Model1, Model1),
-        Method::Model2 => training.finish(Method::Model2, Model2::default()),
-        Method::Hmm => {
-            training.train(Method::Model1, Model1);
-            training.finish(Method::Hmm, Hmm::new(EMPTY))
-        }
-    })
-}
-
-struct Training<'a> {
-    em: Em<'a>,
-    settings: &'a Settings,
-    done: usize,
-    total: usize,
-    report: &'a mut dyn FnMut(Iteration),
-}
-
-impl Training<'_> {
-    fn train<M: AlignmentModel + Clone>(&mut self, method: Method, model: M) -> [M; 2] {
-        let mut models = [model.clone(), model];
-        for _ in 0..self.settings.iterations {
-            let log_likelihoods = self.em.iterate(&mut models);
-            self.done += 1;
-            (self.report)(Iteration {
-                method,
-                done: self.done,
-                total: self.total,
-                log_likelihoods,
-            });
-        }
-        models
-    }
-
-    fn finish<M: AlignmentModel + Clone>(&mut self, method: Method, model: M) -> Alignment {
-        let models = self.train(method, model);
-        let symmetrize = self.settings.symmetrize;
-        Alignment::new(self.em.decode(&models, |[forward, reverse]| {
-            let forward: Vec<_> =
-                likeliest(forward).map(|(target, source)| Link { source, target }).collect();
-            let reverse: Vec<_> =
-                likeliest(reverse).map(|(source, target)| Link { source, target }).collect();
-            symmetrize.combine(&forward, &reverse)
-        }))
-    }
-}
-
-/// Each generated word with the given word of greatest posterior, unless that is the empty word.
-fn likeliest(posteriors: &Matrix) -> impl Iterator<Item = (u32, u32)> {
-    (0..posteriors.generated()).filter_map(|j| {
-        let row = posteriors.row(j);
-        let best = (1..row.len()).fold(0, |best, i| if row[i] > row[best] { i } else { best });
-        Some((j as u32, best.checked_sub(1)? as u32))
-    })
+    report: impl FnMut(Iteration),
+) -> Result<Alignment, TrainError> {
+    Ok(Aligner::train(bitext, settings, Knowledge::default(), report)?.align_all(bitext))
 }

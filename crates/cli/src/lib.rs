@@ -14,6 +14,7 @@
 //! ```
 
 mod commands;
+mod markup;
 mod output;
 mod progress;
 

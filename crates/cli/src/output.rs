@@ -1,7 +1,8 @@
 //! Results, to standard output or to a file.
 
+use std::collections::HashSet;
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
@@ -28,18 +29,31 @@ pub fn to_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) ->
     failure.map_or_else(|| saved.with_context(|| path.display().to_string()), Err)
 }
 
-/// Fails if writing `output` would destroy one of `inputs`.
-pub fn check_distinct<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-    if let Ok(real) = output.canonicalize() {
-        let is_input = real.is_file()
-            && inputs
-                .into_iter()
-                .any(|input| input.canonicalize().is_ok_and(|input| input == real));
+/// Fails if writing `outputs` would destroy one of `inputs`, or one of themselves.
+pub fn check_outputs<'a>(
+    outputs: impl IntoIterator<Item = impl AsRef<Path>>,
+    inputs: impl IntoIterator<Item = &'a Path>,
+) -> Result<()> {
+    let inputs: HashSet<PathBuf> =
+        inputs.into_iter().filter_map(|input| input.canonicalize().ok()).collect();
+    let mut written = HashSet::new();
+    for output in outputs {
+        let (output, name) = (output.as_ref(), output.as_ref().display());
         ensure!(
-            !is_input,
-            "{} is also an input, so it is left alone; choose another path",
-            output.display()
+            !tolmach_corpus::is_compressed(output),
+            "{name} would hold plain text; choose a name that does not say it is compressed"
         );
+        let real = output
+            .canonicalize()
+            .or_else(|_| std::path::absolute(output))
+            .with_context(|| name.to_string())?;
+        if real.is_file() || !real.exists() {
+            ensure!(
+                !inputs.contains(&real),
+                "{name} is also an input, so it is left alone; choose another path"
+            );
+            ensure!(written.insert(real), "two results would go to {name}");
+        }
     }
     Ok(())
 }

@@ -28,26 +28,36 @@ pub enum BitextError {
     StandardInputTwice,
 }
 
-/// Reads files that must have equally many lines, and of which the first `need_text` must hold
-/// more than white space. They are read at once, so one program may feed several pipes.
-pub fn read_parallel(paths: &[&Path], need_text: usize) -> Result<Vec<Lines>, BitextError> {
+/// Fails unless each path can be opened, so that a missing file need not wait for a pipe to end.
+pub(crate) fn check_inputs(paths: &[&Path]) -> Result<(), BitextError> {
     if paths.iter().filter(|&&path| path == Path::new("-")).count() > 1 {
         return Err(BitextError::StandardInputTwice);
     }
-    // A missing file must not wait for a pipe beside it to end.
     for &path in paths.iter().filter(|&&path| path != Path::new("-")) {
         path.metadata().map_err(|cause| ReadError::Io { name: display_name(path), cause })?;
     }
+    Ok(())
+}
+
+/// Reads files of which the first `need_text` must hold more than white space. They are read at once,
+/// so one program may feed several pipes.
+pub fn read_together(paths: &[&Path], need_text: usize) -> Result<Vec<Lines>, BitextError> {
+    check_inputs(paths)?;
     let read = |i: usize| {
         if i < need_text { Lines::read(paths[i]) } else { LineReader::open(paths[i])?.read_all() }
     };
-    let files = std::thread::scope(|scope| {
+    Ok(std::thread::scope(|scope| {
         let readers: Vec<_> = (0..paths.len()).map(|i| scope.spawn(move || read(i))).collect();
         let joined = readers
             .into_iter()
             .map(|reader| reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         joined.collect::<Result<Vec<Lines>, ReadError>>()
-    })?;
+    })?)
+}
+
+/// As [`read_together`], for files that must have equally many lines.
+pub fn read_parallel(paths: &[&Path], need_text: usize) -> Result<Vec<Lines>, BitextError> {
+    let files = read_together(paths, need_text)?;
     let counts: Vec<usize> = files.iter().map(|file| file.as_str().lines().count()).collect();
     match counts.iter().position(|&count| count != counts[0]) {
         None => Ok(files),
@@ -76,6 +86,11 @@ impl BitextFiles {
         Some(BitextFiles { source: source.clone(), target: rest.first().cloned() })
     }
 
+    /// Its one or two files.
+    pub fn paths(&self) -> Vec<&Path> {
+        std::iter::once(&self.source).chain(&self.target).map(PathBuf::as_path).collect()
+    }
+
     /// The source and target languages that the names give.
     pub fn languages(&self) -> [Option<Language>; 2] {
         let both = |path: &Path| <[Language; 2]>::try_from(Language::of_sides(path)).ok();
@@ -98,8 +113,7 @@ impl BitextFiles {
         &self,
         third: Option<&Path>,
     ) -> Result<(ParallelLines, Option<Lines>), BitextError> {
-        let mut paths = vec![self.source.as_path()];
-        paths.extend(self.target.as_deref());
+        let mut paths = self.paths();
         let sides = paths.len();
         paths.extend(third);
         let mut files = read_parallel(&paths, sides)?;
@@ -118,26 +132,50 @@ impl fmt::Display for BitextFiles {
     }
 }
 
+/// What stands between the sides of a line, and what messages call it.
+#[derive(Clone, Copy)]
+pub(crate) struct Separator(&'static str, &'static str);
+
+impl Separator {
+    /// The one that more of `lines` have.
+    pub fn of(lines: &[&str]) -> Separator {
+        let having = |separator: &str| lines.iter().filter(|line| line.contains(separator)).count();
+        if having("|||") > having("\t") {
+            Separator("|||", "`|||`")
+        } else {
+            Separator("\t", "tab")
+        }
+    }
+
+    /// The sides of line `number` of a file.
+    pub fn split<'a>(
+        self,
+        line: &'a str,
+        path: &Path,
+        number: usize,
+    ) -> Result<[&'a str; 2], BitextError> {
+        match line.split_once(self.0) {
+            _ if is_blank(line) => Ok(["", ""]),
+            // A spreadsheet may leave empty columns on the right.
+            Some((source, target)) if !target.trim_end().contains(self.0) => {
+                Ok([source, target.trim_end_matches('\t')])
+            }
+            _ => Err(BitextError::Columns {
+                name: display_name(path),
+                line: number,
+                separator: self.1,
+                found: line.matches(self.0).count(),
+            }),
+        }
+    }
+}
+
 /// The two sides of a file that has one tab, or one `|||`, on every line with text.
 fn split_columns(lines: &Lines, path: &Path) -> Result<[Lines; 2], BitextError> {
     let lines = lines.to_vec();
-    let having = |separator: &str| lines.iter().filter(|line| line.contains(separator)).count();
-    let (separator, called) =
-        if having("|||") > having("\t") { ("|||", "`|||`") } else { ("\t", "tab") };
-    let split = |line: usize| match lines[line].split_once(separator) {
-        _ if is_blank(lines[line]) => Ok(["", ""]),
-        // A spreadsheet may leave empty columns on the right.
-        Some((source, target)) if !target.trim_end().contains(separator) => {
-            Ok([source, target.trim_end_matches('\t')])
-        }
-        _ => Err(BitextError::Columns {
-            name: display_name(path),
-            line: line + 1,
-            separator: called,
-            found: lines[line].matches(separator).count(),
-        }),
-    };
-    let rows = (0..lines.len()).map(split).collect::<Result<Vec<[&str; 2]>, _>>()?;
+    let separator = Separator::of(&lines);
+    let rows = (1..).zip(&lines).map(|(number, line)| separator.split(line, path, number));
+    let rows = rows.collect::<Result<Vec<[&str; 2]>, _>>()?;
 
     // A spreadsheet quotes every cell, or every cell with a quotation mark, which it then doubles.
     let cells = || rows.as_flattened().iter().filter(|cell| !cell.is_empty());
@@ -147,7 +185,7 @@ fn split_columns(lines: &Lines, path: &Path) -> Result<[Lines; 2], BitextError> 
             .filter(|inside| !inside.replace("\"\"", "").contains('"'))
             .map(str::to_owned)
     };
-    let is_quoted = separator == "\t"
+    let is_quoted = separator.0 == "\t"
         && cells().all(|cell| !cell.contains('"') || inside(cell).is_some())
         && (cells().all(|cell| cell.contains('"')) || cells().any(|cell| cell.contains("\"\"")));
     let text = |cell: &str| {

@@ -147,17 +147,26 @@ fn count_line_ends(text: &str) -> usize {
     memchr::memchr_iter(b'\n', text.as_bytes()).count()
 }
 
+type Decompressor = fn(File) -> io::Result<Box<dyn Read + Send>>;
+
+/// Whether the name says that a file is compressed.
+pub fn is_compressed(path: &Path) -> bool {
+    decompressor(path).is_some()
+}
+
 fn decompressed(path: &Path) -> io::Result<Box<dyn Read + Send>> {
     if path == Path::new("-") {
         return Ok(Box::new(io::stdin()));
     }
-    let file = File::open(path)?;
-    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    Ok(match extension.to_str() {
-        Some("gz") => Box::new(flate2::read::MultiGzDecoder::new(file)),
-        Some("xz") => Box::new(liblzma::read::XzDecoder::new_multi_decoder(file)),
-        Some("zst") => Box::new(zstd::Decoder::new(file)?),
-        Some("bz2") => Box::new(bzip2::read::MultiBzDecoder::new(file)),
-        _ => Box::new(file),
+    decompressor(path).unwrap_or(|file| Ok(Box::new(file)))(File::open(path)?)
+}
+
+fn decompressor(path: &Path) -> Option<Decompressor> {
+    Some(match path.extension()?.to_ascii_lowercase().to_str()? {
+        "gz" => |file| Ok(Box::new(flate2::read::MultiGzDecoder::new(file))),
+        "xz" => |file| Ok(Box::new(liblzma::read::XzDecoder::new_multi_decoder(file))),
+        "zst" => |file| Ok(Box::new(zstd::Decoder::new(file)?)),
+        "bz2" => |file| Ok(Box::new(bzip2::read::MultiBzDecoder::new(file))),
+        _ => return None,
     })
 }

@@ -174,6 +174,14 @@ impl Text {
         self.words.len() - self.len()
     }
 
+    /// The number of characters in the words of each sentence.
+    pub fn characters(&self) -> Vec<usize> {
+        let of_word: Vec<usize> = self.vocabulary.iter().map(|word| word.chars().count()).collect();
+        self.sentences()
+            .map(|words| words.iter().map(|&word| of_word[word as usize]).sum())
+            .collect()
+    }
+
     /// Every word by its position, with [`END`] after each sentence.
     pub fn words(&self) -> &[WordId] {
         &self.words

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tolmach_corpus::{
     Casing, Detokenizer, END, Language, Suffixes, Text, Tokenizer, Truecaser, Vocabulary,
-    split_long_line, split_tokens,
+    split_long_line, split_sentences, split_tokens,
 };
 
 fn language(tag: &str) -> Language {
@@ -209,6 +209,41 @@ fn any_line() -> impl Strategy<Value = String> {
 
 fn any_tag() -> impl Strategy<Value = &'static str> {
     prop::sample::select(vec!["en", "fr", "de", "tr", "zh", "und"])
+}
+
+#[test]
+fn running_text_is_split_into_sentences() {
+    for (tag, text, expected) in [
+        (
+            "en",
+            "Mr. J. Smith paid $3.50 (or so). \"Why?\" she asked. \"It is late.\" See www.x.org... Bye!",
+            "Mr. J. Smith paid $3.50 (or so).|\"Why?\" she asked.|\"It is late.\"|See www.x.org...|Bye!",
+        ),
+        ("fr", "« Il pleut ! » Elle sort. Où ?", "« Il pleut ! »|Elle sort.|Où ?"),
+        (
+            "de",
+            "Am 3. Juli kam er. »Gut.« Dann ging er.",
+            "Am 3. Juli kam er.|»Gut.«|Dann ging er.",
+        ),
+        (
+            "en",
+            "1. Buy milk\nCall the bank on Friday\nWrite to Anna",
+            "1. Buy milk|Call the bank on Friday|Write to Anna",
+        ),
+        ("zh", "他来了。“你好！”她走了。", "他来了。|“你好！”|她走了。"),
+        (
+            "en",
+            "Title\nThis paragraph was wrapped by\nJohn at thirty columns or so,\nlong ago. It ends.\n\nNext",
+            "Title|This paragraph was wrapped by John at thirty columns or so, long ago.|It ends.|Next",
+        ),
+        (
+            "en",
+            "A heading of some length\nOne line. Each is a paragraph.\nAnother paragraph is here too.\nAnd the last one ends the text.",
+            "A heading of some length|One line.|Each is a paragraph.|Another paragraph is here too.|And the last one ends the text.",
+        ),
+    ] {
+        assert_eq!(split_sentences(text, &Tokenizer::new(&language(tag))).join("|"), expected);
+    }
 }
 
 proptest! {

@@ -93,23 +93,6 @@ impl<'a> Em<'a> {
         likelihoods
     }
 
-    /// What `decode` makes of each pair's posteriors, or the default for a pair that cannot be
-    /// aligned because a side is empty or longer than [`MAX_LENGTH`](crate::MAX_LENGTH).
-    pub fn decode<M: AlignmentModel, T: Default + Send>(
-        &self,
-        models: &[M; 2],
-        decode: impl Fn(&[Matrix; 2]) -> T + Sync,
-    ) -> Vec<T> {
-        let each = |worker: &mut Worker<M>, pair: usize| {
-            if self.expect(pair, models, worker) { decode(&worker.matrices) } else { T::default() }
-        };
-        (0..self.bitext.len())
-            .into_par_iter()
-            .with_max_len(1024)
-            .map_init(Worker::default, each)
-            .collect()
-    }
-
     fn words(&self, pair: usize) -> [&[WordId]; 2] {
         [self.bitext.source().sentence(pair), self.bitext.target().sentence(pair)]
     }

@@ -54,7 +54,7 @@ pub fn scale_all(vectors: &mut [Lanes], factor: f32) {
     vectors.iter_mut().for_each(|vector| *vector = scale(*vector, factor));
 }
 
-/// The log of a product of many small factors, with few calls to `ln`.
+/// The log of a product of many factors, with few calls to `ln`.
 #[derive(Clone, Copy, Debug)]
 pub struct LogProduct {
     product: f64,
@@ -69,7 +69,7 @@ impl LogProduct {
     #[inline(always)]
     pub fn multiply(&mut self, factor: f32) {
         self.product *= f64::from(factor);
-        if self.product < 1e-250 {
+        if !(1e-250..1e250).contains(&self.product) {
             *self = LogProduct { product: 1.0, log: self.ln() };
         }
     }

@@ -50,6 +50,40 @@ impl Matrix {
         &mut self.values[start..].as_flattened_mut()[..=self.given]
     }
 
+    /// The probability of given word `i`, from 0, for generated word `j`.
+    #[inline]
+    pub fn cell(&self, j: usize, i: usize) -> f32 {
+        self.values.as_flattened()[j * self.lanes() * WIDTH + i + 1]
+    }
+
+    /// As [`cell`](Self::cell).
+    #[inline]
+    pub fn cell_mut(&mut self, j: usize, i: usize) -> &mut f32 {
+        let at = j * self.lanes() * WIDTH + i + 1;
+        &mut self.values.as_flattened_mut()[at]
+    }
+
+    /// Gives `emit` the `j`, `i` and value of each [`cell`](Self::cell) above `least`, in order.
+    #[inline]
+    pub fn above(&self, least: f32, mut emit: impl FnMut(usize, usize, f32)) {
+        for (j, row) in self.values.chunks_exact(self.lanes()).enumerate() {
+            // A mask for 64 columns at a time, since a branch on each would be mispredicted.
+            for (part, vectors) in row.chunks(64 / WIDTH).enumerate() {
+                let bits = |vector: &Lanes| {
+                    (0..WIDTH).fold(0u8, |bits, lane| bits | u8::from(vector[lane] > least) << lane)
+                };
+                let mut mask =
+                    vectors.iter().rfold(0, |mask, vector| mask << WIDTH | u64::from(bits(vector)));
+                mask &= !u64::from(part == 0);
+                while mask != 0 {
+                    let at = mask.trailing_zeros() as usize;
+                    emit(j, part * 64 + at - 1, vectors.as_flattened()[at]);
+                    mask &= mask - 1;
+                }
+            }
+        }
+    }
+
     /// The rows, with their padding.
     #[inline]
     pub fn rows_mut(&mut self) -> std::slice::ChunksExactMut<'_, Lanes> {

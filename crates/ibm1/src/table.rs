@@ -57,6 +57,13 @@ impl TranslationTable {
         find().unwrap_or(0.0)
     }
 
+    /// Each target word that meets `source`, with the pair's probability in each direction.
+    pub fn cells(&self, source: WordId) -> impl Iterator<Item = (WordId, [f32; 2])> {
+        let row =
+            if (source as usize) < self.row_starts.len() - 1 { self.row(source) } else { 0..0 };
+        self.targets[row.clone()].iter().copied().zip(self.cells[row].iter().copied())
+    }
+
     #[inline]
     pub(crate) fn row(&self, source: WordId) -> Range<usize> {
         self.row_starts[source as usize]..self.row_starts[source as usize + 1]

@@ -26,7 +26,7 @@ pub enum Error {
     #[error(transparent)]
     Corpus(#[from] tolmach_corpus::BitextError),
     #[error(transparent)]
-    Align(#[from] tolmach_align::TooManyCells),
+    Align(#[from] tolmach_align::TrainError),
     #[error(transparent)]
     Phrases(#[from] tolmach_phrase::Error),
     #[error(transparent)]

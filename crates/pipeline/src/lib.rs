@@ -32,5 +32,8 @@ pub use experiment::{Experiment, Plan, Report};
 pub use manifest::ManifestError;
 pub use prepare::CorpusReport;
 pub use stages::{Event, Progress, StageReport};
-pub use train::{LmSettings, Settings, Trained, Training, describe_fallbacks, describe_iteration};
+pub use train::{
+    LmSettings, Settings, Trained, Training, choose_languages, describe_fallbacks,
+    describe_iteration,
+};
 pub use tuning::{References, TuneSettings, Tuned, tune};

@@ -32,6 +32,21 @@ impl Default for LmSettings {
     }
 }
 
+/// Reads alignment settings, with those for phrases where none is given.
+#[derive(Deserialize)]
+#[serde(
+    remote = "tolmach_align::Settings",
+    default = "tolmach_align::Settings::for_phrases",
+    deny_unknown_fields
+)]
+struct AlignSettings {
+    method: tolmach_align::Method,
+    iterations: usize,
+    agreement: bool,
+    empty: f32,
+    symmetrize: tolmach_align::Symmetrization,
+}
+
 /// The settings of every stage.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -43,6 +58,7 @@ pub struct Settings {
     /// Which pairs are trained on.
     pub clean: Cleaning,
     /// Word alignment.
+    #[serde(deserialize_with = "AlignSettings::deserialize")]
     pub align: tolmach_align::Settings,
     /// The phrase table.
     pub phrases: tolmach_phrase::Settings,
@@ -62,7 +78,7 @@ impl Default for Settings {
             tokenized: false,
             seed: 1,
             clean: Default::default(),
-            align: Default::default(),
+            align: tolmach_align::Settings::for_phrases(),
             phrases: Default::default(),
             lm: Default::default(),
             tune: Default::default(),
@@ -75,6 +91,7 @@ impl Default for Settings {
 impl Settings {
     /// Finds a bad setting before any time is spent.
     pub(crate) fn check(&self) -> Result<(), Error> {
+        self.align.check()?;
         self.phrases.check()?;
         tolmach_lm::check_order(self.lm.order)?;
         self.search.check(&self.weights)?;
@@ -143,6 +160,22 @@ pub fn describe_fallbacks(discounts: &[Discounts]) -> Option<String> {
     (!orders.is_empty()).then(|| format!("the text is too small or repetitive to estimate discounts for {}; fixed discounts are used", orders.join(", ")))
 }
 
+/// The source and target languages: as `given`, or else from the names of the files.
+pub fn choose_languages(
+    files: &BitextFiles,
+    given: &[Option<Language>; 2],
+    progress: Progress,
+) -> [Language; 2] {
+    let named = files.languages();
+    std::array::from_fn(|side| {
+        given[side].clone().or_else(|| named[side].clone()).unwrap_or_else(|| {
+            let (which, option) = [("source", "from"), ("target", "to")][side];
+            progress(Event::Note(&format!("the file names give no {which} language, so general rules for text apply; name one with `{option}`")));
+            Language::default()
+        })
+    })
+}
+
 impl Training {
     /// Training on `corpus` with the default settings.
     pub fn new(corpus: BitextFiles) -> Training {
@@ -172,14 +205,7 @@ impl Training {
 
     /// The source and target languages: as given, or else from the names of the files.
     pub fn choose_languages(&self, progress: Progress) -> [Language; 2] {
-        let named = self.corpus.languages();
-        std::array::from_fn(|side| {
-            self.languages[side].clone().or_else(|| named[side].clone()).unwrap_or_else(|| {
-                let (which, option) = [("source", "from"), ("target", "to")][side];
-                progress(Event::Note(&format!("the file names give no {which} language, so general rules for text apply; name one with `{option}`")));
-                Language::default()
-            })
-        })
+        choose_languages(&self.corpus, &self.languages, progress)
     }
 
     fn read_lm(&self) -> Result<Option<LanguageModel>, Error> {

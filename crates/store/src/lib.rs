@@ -33,6 +33,7 @@ mod atomic;
 mod error;
 mod layout;
 mod reader;
+mod rows;
 mod writer;
 
 use std::path::Path;
@@ -42,6 +43,7 @@ pub use atomic::{TEMPORARY_PREFIX, write_atomically};
 pub use error::{Error, Problem, Result};
 pub use layout::Kind;
 pub use reader::{Reader, Summary, check_replaceable, summarize, verify};
+pub use rows::Rows;
 pub use writer::Writer;
 
 /// A value that can be kept as a table file. `read` takes the parts in the order `write` gave them.
@@ -70,5 +72,18 @@ pub trait Stored: Sized {
     /// Maps the table at `path`.
     fn open(path: impl AsRef<Path>) -> Result<Self> {
         Reader::open(path.as_ref())?.parse()
+    }
+}
+
+/// Two of a kind, such as one for each side of a corpus.
+impl<T: Stored> Stored for [T; 2] {
+    const KIND: Kind = Kind::new("two", 1);
+
+    fn write<'a>(&'a self, writer: &mut Writer<'a>) {
+        self.iter().for_each(|one| one.write(writer));
+    }
+
+    fn read(reader: &mut Reader) -> Result<Self> {
+        Ok([T::read(reader)?, T::read(reader)?])
     }
 }

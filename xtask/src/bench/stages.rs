@@ -15,6 +15,8 @@ pub const TRAIN: &str =
 pub enum Stage {
     /// Both directions and symmetrisation, beside fast_align and eflomal
     Align,
+    /// Sentence alignment of the corpus as one document, beside hunalign
+    Sentences,
     /// Extraction and scoring
     Phrases,
     /// A 5-gram model and its queries, beside KenLM
@@ -32,6 +34,7 @@ impl Stage {
     pub fn run(self, workshop: &Workshop, decode: impl FnOnce() -> Result<()>) -> Result<Vec<Row>> {
         match self {
             Stage::Align => align(workshop),
+            Stage::Sentences => sentences(workshop),
             Stage::Phrases => {
                 workshop.run(ALIGN)?;
                 workshop.race("phrases", &[("tolmach", "tolmach phrases build tokens.{from} tokens.{to} tolmach.links --out phrases.tol")])
@@ -54,6 +57,39 @@ fn align(workshop: &Workshop) -> Result<Vec<Row>> {
     );
     workshop
         .race("align", &[("tolmach", ALIGN), ("fast_align", &fast_align), ("eflomal", &eflomal)])
+}
+
+/// Aligns the first lines of the corpus, with some joined on either side and a run left out of one.
+fn sentences(workshop: &Workshop) -> Result<Vec<Row>> {
+    /// Hunalign's memory grows with the square.
+    const LINES: usize = 20_000;
+    for (side, name) in ["{from}", "{to}"].into_iter().enumerate() {
+        let tokens = workshop.read(&format!("tokens.{name}"))?;
+        let lines: Vec<&str> = tokens.lines().take(LINES).collect();
+        let chapter = lines.len() / 2..lines.len() / 2 + side * lines.len() / 50;
+        let kept = lines.iter().enumerate().filter(|(at, _)| !chapter.contains(at));
+        let document: String = kept
+            .flat_map(|(at, &line)| [line, if at % 30 == 15 * side { " " } else { "\n" }])
+            .collect();
+        std::fs::write(
+            workshop.folder.join(workshop.expand(&format!("document.{name}"))),
+            document,
+        )?;
+    }
+    std::fs::write(workshop.folder.join("empty.dic"), "")?;
+    workshop.race(
+        "sentences",
+        &[
+            (
+                "tolmach",
+                "tolmach align sentences document.{from} document.{to} --tokenized > tolmach.beads",
+            ),
+            (
+                "hunalign",
+                "hunalign -utf -realign empty.dic document.{from} document.{to} > hunalign.ladder",
+            ),
+        ],
+    )
 }
 
 fn lm(workshop: &Workshop) -> Result<Vec<Row>> {

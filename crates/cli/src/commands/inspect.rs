@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
+use tolmach_align::Aligner;
 use tolmach_lm::LanguageModel;
 use tolmach_phrase::PhraseTable;
 use tolmach_store::Stored;
@@ -87,6 +88,10 @@ fn describe_table(path: &Path, out: &mut dyn Write) -> Result<()> {
         let models: String =
             phrases.reordering().iter().map(|model| format!(", {model}")).collect();
         writeln!(out, "  {} scores{models}", phrases.scores())?;
+    } else if table.kind == Aligner::KIND.name {
+        let aligner: Aligner = reader.parse()?;
+        let [source, target] = aligner.vocabularies().map(|words| words.len());
+        writeln!(out, "  {}; {source} source words, {target} target words", aligner.method())?;
     } else if table.kind == LanguageModel::KIND.name {
         let lm: LanguageModel = reader.parse()?;
         let counts: Vec<String> =

@@ -8,7 +8,7 @@ use tolmach_pipeline::{LmSettings, Settings, Training};
 use super::align::AlignOptions;
 use super::phrases::PhraseOptions;
 use super::tune::TuneOptions;
-use crate::output::{check_distinct, to_file};
+use crate::output::{check_outputs, to_file};
 use crate::progress::{Reporter, say};
 
 #[derive(Debug, Args)]
@@ -74,12 +74,12 @@ impl Train {
                 .chain(&self.monolingual)
                 .chain(&self.lm)
                 .chain(&self.links);
-            check_distinct(list, inputs.map(PathBuf::as_path))?;
+            check_outputs([list], inputs.map(PathBuf::as_path))?;
         }
         let mut settings = Settings {
             tokenized: self.tokenized,
             seed: self.tune.seed,
-            align: self.align.settings(),
+            align: self.align.settings(Settings::default().align),
             phrases: self.phrases.settings(),
             lm: LmSettings { order: self.order, compact: self.compact.compact },
             tune: self.tune.settings(),

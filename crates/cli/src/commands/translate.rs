@@ -9,7 +9,7 @@ use tolmach_decode::{Algorithm, Derivation, NBest};
 use tolmach_pipeline::Event;
 use tolmach_translator::{Explanation, Input, Model, Source, Translator, moses};
 
-use crate::output::{check_distinct, each_line, to_file, to_stdout};
+use crate::output::{check_outputs, each_line, to_file, to_stdout};
 use crate::progress::Reporter;
 
 #[derive(Debug, Args)]
@@ -103,7 +103,7 @@ impl Translate {
         };
         match out {
             Some(path) => {
-                check_distinct(path, [self.file.as_path()]).and_then(|()| to_file(path, write))
+                check_outputs([path], [self.file.as_path()]).and_then(|()| to_file(path, write))
             }
             None => to_stdout(write),
         }

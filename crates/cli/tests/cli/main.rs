@@ -1,5 +1,6 @@
 //! The `tolmach` command, run as users run it.
 
+mod align;
 mod faults;
 mod moses;
 #[cfg(unix)]

@@ -10,17 +10,20 @@ use crate::Sandbox;
 fn each_line_is_answered_before_the_next_is_sent() {
     let sandbox = Sandbox::new();
     sandbox.stdout("train tiny.fr tiny.en --out m");
-    for (arguments, expected) in [
-        ("translate m", "a cat"),
-        ("tokenize", "un chat"),
-        ("detokenize", "un chat"),
-        ("lm score m", "\t2"),
+    sandbox.stdout("align words tiny.fr tiny.en --save aligner");
+    for (arguments, line, expected) in [
+        ("translate m", "un chat", "a cat"),
+        ("tokenize", "un chat", "un chat"),
+        ("detokenize", "un chat", "un chat"),
+        ("lm score m", "un chat", "\t2"),
+        ("align words --model aligner", "un chat\ta cat", "0-0 1-1"),
+        ("align words - tiny.en --model aligner --format vector", "", " 0"),
     ] {
         let mut child = sandbox.command(arguments).spawn().unwrap();
         let (mut input, mut answers) =
             (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
-        for _ in 0..3 {
-            input.write_all(b"un chat\n").unwrap();
+        for _ in 0..4 {
+            writeln!(input, "{line}").unwrap();
             assert!(answers.next().unwrap().unwrap().ends_with(expected), "{arguments}");
         }
         drop(input);

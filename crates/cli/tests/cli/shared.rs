@@ -242,3 +242,41 @@ fn an_imported_model_scores_and_searches_as_well_as_moses2() {
     );
     assert!(worst < 0.001 && differences.len() * 100 >= expected.len() * 99);
 }
+
+/// A figure of `align eval --json`.
+fn evaluate(sandbox: &Sandbox, folder: &str, files: &str, figure: &str) -> f64 {
+    let files = files.replace('@', &sandbox.path("").display().to_string());
+    let figures: Value =
+        serde_json::from_str(&run_in(folder, &format!("align eval --json {files}"), None)).unwrap();
+    println!("{folder}: {figures}");
+    figures[figure].as_f64().unwrap()
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn links_have_fewer_errors_than_those_of_eflomal() {
+    let sandbox = Sandbox::new();
+    for (folder, files, eflomal) in [
+        ("data/hansards", "corpus.en.xz corpus.fr.xz", 0.071),
+        ("data/xl-wa/es", "corpus.en.gz corpus.es.gz", 0.195),
+        ("data/xl-wa/hu", "corpus.en.gz corpus.hu.gz", 0.345),
+        ("data/xl-wa/ru", "corpus.en.gz corpus.ru.gz", 0.219),
+    ] {
+        sandbox.write("links", run_in(folder, &format!("align words {files}"), None));
+        assert!(evaluate(&sandbox, folder, "@links gold.txt --from-line 1", "aer") < eflomal);
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn beads_of_articles_aligned_one_by_one_beat_those_of_hunalign() {
+    let (sandbox, mut files) = (Sandbox::new(), String::new());
+    for name in (0..7).map(|article| format!("test{article}")) {
+        sandbox.write(
+            &name,
+            run_in("data/textberg", &format!("align sentences {name}.de {name}.fr"), None),
+        );
+        files += &format!("@{name} {name}.gold ");
+    }
+    assert!(evaluate(&sandbox, "data/textberg", &files, "f1") >= 0.84);
+}

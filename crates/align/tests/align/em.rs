@@ -129,7 +129,7 @@ fn every_method_finds_a_swap_and_skips_pairs_that_cannot_be_aligned() {
     let target =
         ["a black cat", "a black dog", "a white cat", "the dog", "the cat", "black", "cat", "cat"];
     let bitext = Bitext::from_tokens(&source, &target).unwrap();
-    for method in [Method::Model1, Method::Model2, Method::Hmm] {
+    for method in [Method::Model1, Method::Model2, Method::Hmm, Method::Backoff] {
         let alignment =
             align(&bitext, &Settings { method, iterations: 10, ..Settings::default() }, |_| {})
                 .unwrap();

@@ -1,0 +1,26 @@
+//! Users' text inside tables and XML, where it must stay text.
+
+use std::fmt::{self, Display};
+
+/// One cell of a tab-separated row. A space comes before a character that would make a spreadsheet
+/// read a formula or a quoted cell, and is nothing to a program that reads words.
+pub struct Cell<'a>(pub &'a str);
+
+impl Display for Cell<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0.starts_with(['=', '+', '-', '@', '"']) {
+            f.write_str(" ")?;
+        }
+        f.write_str(&self.0.replace(['\t', '\r'], " "))
+    }
+}
+
+/// The text of an XML element. Characters that XML cannot hold become spaces.
+pub struct Xml<'a>(pub &'a str);
+
+impl Display for Xml<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_illegal = |c: char| (c < ' ' && c != '\t') || matches!(c, '\u{FFFE}' | '\u{FFFF}');
+        f.write_str(&quick_xml::escape::partial_escape(self.0.replace(is_illegal, " ")))
+    }
+}
