@@ -116,8 +116,11 @@ pub fn parse_beads(lines: &[&str]) -> Result<BTreeSet<[BTreeSet<usize>; 2]>, Mal
     };
     let mut beads = BTreeSet::new();
     for (number, line) in (1..).zip(lines).filter(|(_, line)| !tolmach_corpus::is_blank(line)) {
-        let bead =
-            line.split_once(':').and_then(|(source, target)| Some([side(source)?, side(target)?]));
+        // A lone carriage return would hide the beads after it.
+        let bead = line
+            .split_once(':')
+            .filter(|_| !line.trim_end().contains('\r'))
+            .and_then(|(source, target)| Some([side(source)?, side(target)?]));
         beads.extend(
             Some(bead.ok_or(MalformedBead(number))?)
                 .filter(|bead| bead.iter().all(|side| !side.is_empty())),

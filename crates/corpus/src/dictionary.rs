@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::{Lines, ReadError, Tokenizer, display_name, is_blank};
+use crate::{Lines, ReadError, Text, Tokenizer, display_name, is_blank};
 
 /// Why a word list could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -17,6 +17,10 @@ pub enum DictionaryError {
     Row { name: String, line: usize, separator: &'static str },
     #[error("{name}, line {line}: a quotation mark opens a cell that does not end on its line")]
     Quote { name: String, line: usize },
+    #[error(
+        "{name}, line {line}: a carriage return stands alone; save the file with LF or CRLF line ends"
+    )]
+    Return { name: String, line: usize },
 }
 
 /// In the order in which they are preferred. Hunalign's ` @ ` has the translation first.
@@ -53,6 +57,9 @@ impl Dictionary {
         let (separator, called) = SEPARATORS.into_iter().find(is_usual).unwrap_or(SEPARATORS[0]);
         let entry = |&(line, text): &(usize, &str)| {
             let name = || display_name(path);
+            if text.trim_end().contains('\r') {
+                return Err(DictionaryError::Return { name: name(), line });
+            }
             let mut cells = cells(text, separator)
                 .ok_or_else(|| DictionaryError::Quote { name: name(), line })?;
             if cells.len() < 2
@@ -72,6 +79,19 @@ impl Dictionary {
     /// Each word or phrase with its translation.
     pub fn entries(&self) -> impl ExactSizeIterator<Item = [&str; 2]> {
         self.0.iter().map(|entry| entry.each_ref().map(String::as_str))
+    }
+
+    /// Whether far more entries have both words in these texts if its columns are swapped.
+    pub fn is_reversed(&self, [source, target]: [&Text; 2]) -> bool {
+        let found = |[first, second]: [&str; 2]| {
+            source.vocabulary().id(first).and(target.vocabulary().id(second)).is_some()
+        };
+        let swapped = self
+            .entries()
+            .filter(|&[first, second]| first != second && found([second, first]))
+            .count();
+        swapped
+            > 1 + 3 * self.entries().filter(|&entry| entry[0] != entry[1] && found(entry)).count()
     }
 
     /// The same entries as tokens between spaces.

@@ -10,7 +10,8 @@ use crate::forms::Sides;
 const DISCOUNT: f32 = 0.7;
 /// The least correlation that counts.
 const LEAST: f32 = 0.1;
-/// The share of their tokens that two perfectly correlated forms are taken to have linked.
+/// The count of two forms that always go together, over the root of their number. It stays small for
+/// frequent forms, or their other partners would never get a first link.
 const TRUST: f32 = 0.03;
 const FORMS_PER_JOB: usize = 64;
 
@@ -43,8 +44,9 @@ pub(super) fn associate(
                 (std::mem::take(&mut meetings[target as usize]) as f32, targets[target as usize]);
             // The phi coefficient.
             let phi = (together - DISCOUNT - own * other / total) / (spread * other_spread);
-            (phi > LEAST)
-                .then(|| ([source as WordId, target], TRUST * phi.powi(3) * (own * other).sqrt()))
+            (phi > LEAST).then(|| {
+                ([source as WordId, target], TRUST * phi * phi * (own * other).sqrt().sqrt())
+            })
         };
         met[..distinct].iter().filter_map(count).collect::<Vec<_>>()
     };

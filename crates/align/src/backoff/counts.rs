@@ -7,7 +7,7 @@ use tolmach_store::{Array, Kind, Reader, Rows, Stored, Writer};
 use crate::forms::Sides;
 
 /// A pair is forgotten if it has less than this share of its rarer form's links.
-const NEGLIGIBLE: f32 = 4e-3;
+const NEGLIGIBLE: f32 = 1e-3;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]

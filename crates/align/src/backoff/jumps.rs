@@ -17,7 +17,7 @@ pub(crate) const CLASSES: usize = OWN + 2;
 /// How many jumps of the average word each class is given in advance.
 const PRIOR: f32 = 20.0;
 /// Weights are raised to this power, since the model is surer of its jumps than it should be.
-const FLATTENING: f32 = 0.75;
+const FLATTENING: f32 = 0.85;
 /// The least weight of a far jump, as a share of the greatest weight.
 const FLOOR: f32 = 1e-4;
 

@@ -30,12 +30,13 @@ const STEM: usize = 4;
 /// Words with more tokens than this are not compared by spelling.
 const RARE: f32 = 100.0;
 
-/// A word in small letters. The dot of a Turkish `İ` is not left behind.
+/// A word in NFC and in small letters. The dot of a Turkish `İ` is not left behind.
 pub(crate) fn lowercase(token: &str) -> Cow<'_, str> {
+    let token = tolmach_corpus::normalize(token);
     if token.chars().any(char::is_uppercase) {
         token.replace('İ', "i").to_lowercase().into()
     } else {
-        token.into()
+        token
     }
 }
 

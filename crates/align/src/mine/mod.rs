@@ -18,7 +18,7 @@ use crate::forms::Sides;
 use crate::scorer::Scorer;
 
 /// The [margin](Mined::margin) from which a pair is taken to be a translation.
-pub const DEFAULT_MARGIN: f32 = 0.21;
+pub const DEFAULT_MARGIN: f32 = 0.22;
 /// A link whose words are this many times likelier together than apart is half believed.
 const HALF_BELIEVED: f32 = 5.0;
 /// The usual share of words that have no link.

@@ -65,9 +65,14 @@ fn a_saved_aligner_repeats_its_links_from_files_and_from_a_pipe() {
 #[test]
 fn an_update_and_a_dictionary_reach_the_table() {
     let sandbox = sandbox();
-    sandbox.write("words.csv", "zèbre;zebra\r\n\r\n\"=1+1\";two\r\n");
+    sandbox.write("words.csv", "ze\u{300}bre;zebra\r\n\r\n\"=1+1\";two\r\n");
     sandbox.stdout(
         "align words tiny.fr tiny.en --model aligner --save aligner --dictionary words.csv",
+    );
+    sandbox.write("reversed", "cat chat\ndog chien\n");
+    assert!(
+        error(&sandbox, "align words tiny.fr tiny.en --dictionary reversed", "")
+            .contains("swap its columns")
     );
     let found = sandbox.stdout("align lookup aligner Train zèbre =1+1 --min-probability 0.5");
     let rows: Vec<_> = found.lines().map(|row| row.rsplit_once('\t').unwrap().0).collect();

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use tolmach_align::{Agreement, GoldLinks, parse_beads};
-use tolmach_corpus::{display_name, read_together};
+use tolmach_corpus::{display_name, is_blank, read_together};
 
 use crate::output::to_stdout;
 
@@ -51,7 +51,8 @@ impl Eval {
         let (mut agreement, mut are_beads) = (Agreement::default(), None);
         for [path, gold_path] in pairs {
             let files = read_together(&[gold_path, path], 1)?;
-            let (gold, lines) = (files[0].to_vec(), files[1].to_vec());
+            let (mut gold, lines) = (files[0].to_vec(), files[1].to_vec());
+            while gold.len() > lines.len() && gold.pop_if(|last| is_blank(last)).is_some() {}
             if *are_beads.get_or_insert(files[0].as_str().trim_start().starts_with('[')) {
                 let gold = parse_beads(&gold).with_context(|| display_name(gold_path))?;
                 agreement.add(

@@ -140,8 +140,12 @@ impl Known {
         Knowledge { aligner: self.0.as_ref(), dictionary: self.1.as_ref() }
     }
 
-    /// Fails if the aligner fits the texts far better the other way round.
+    /// Fails if either fits the texts far better the other way round.
     fn check_direction(&self, texts: [&Text; 2]) -> Result<()> {
+        anyhow::ensure!(
+            !self.1.as_ref().is_some_and(|dictionary| dictionary.is_reversed(texts)),
+            "the dictionary has target words in its first column; swap its columns, or the two sides"
+        );
         anyhow::ensure!(
             !self.0.as_ref().is_some_and(|aligner| aligner.is_reversed(texts)),
             "the aligner knows the source's words as target words, and the other way round; swap the two sides"
