@@ -22,6 +22,7 @@ const IS_SPACE: [bool; 256] = {
 /// Words and their ids, both ways, in flat arrays. No string is reserved.
 #[derive(Clone, Debug, Default)]
 pub struct Vocabulary {
+    /// The words that are too long for their signatures.
     bytes: Array<u8>,
     /// Where each word starts in `bytes`, and where the last ends.
     starts: Array<u64>,
@@ -35,7 +36,9 @@ impl Vocabulary {
     pub fn new<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
         let (mut bytes, mut starts, mut signatures) = (Vec::new(), vec![0], Vec::new());
         for word in words {
-            bytes.extend_from_slice(word.as_bytes());
+            if word.len() > SHORT {
+                bytes.extend_from_slice(word.as_bytes());
+            }
             starts.push(bytes.len() as u64);
             signatures.push(signature(word.as_bytes(), word.len()));
         }
@@ -137,6 +140,11 @@ impl Vocabulary {
 
     #[inline]
     fn bytes_of(&self, id: WordId) -> Option<&[u8]> {
+        let (&length, short) =
+            bytemuck::bytes_of(self.signatures.get(id as usize)?).split_last()?;
+        if let Some(word) = short.get(..length.into()) {
+            return Some(word);
+        }
         let &[start, end] = self.starts.get(id as usize..)?.first_chunk()?;
         self.bytes.get(start as usize..end as usize)
     }

@@ -323,7 +323,8 @@ proptest! {
     fn a_vocabulary_tells_apart_words_that_differ_in_a_byte_or_in_length(words in prop::collection::btree_set("a{0,18}[aé\\x00]{0,3}", 2..40)) {
         let known = words.len() / 2;
         let vocabulary = Vocabulary::new(words.iter().take(known).map(String::as_str));
-        let ids: Vec<_> = vocabulary.ids(words.iter().map(String::as_str)).collect();
+        prop_assert!(vocabulary.iter().eq(words.iter().take(known)));
+let ids: Vec<_> = vocabulary.ids(words.iter().map(String::as_str)).collect();
         let line = words.iter().map(|word| format!("{word} \t")).collect::<String>();
         prop_assert_eq!(vocabulary.ids_of_line(line.trim_end()).collect::<Vec<_>>(), vocabulary.ids(line.split_ascii_whitespace()).collect::<Vec<_>>());
         prop_assert_eq!(ids, (0..words.len()).map(|id| (id < known).then_some(id as u32)).collect::<Vec<_>>());

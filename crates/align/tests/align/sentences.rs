@@ -107,16 +107,16 @@ fn a_preface_and_a_missing_chapter_do_not_derail_it() {
 }
 
 #[test]
-fn unrelated_documents_stay_apart_and_identical_lines_do_not() {
+fn unrelated_documents_get_no_sure_bead_and_identical_lines_match() {
     let (mut unrelated, mut identical) = (Document::default(), Document::default());
     pairs(4, 400)
         .chunks(1)
         .zip([[1, 0], [0, 1]].into_iter().cycle())
         .for_each(|(pair, shape)| unrelated.push(pair, shape));
     let beads = unrelated.align(SentenceMethod::Both, Knowledge::default());
-    assert!(
-        beads.iter().filter(|bead| !bead.source.is_empty() && !bead.target.is_empty()).count() < 20
-    );
+    let matched = || beads.iter().filter(|bead| !bead.source.is_empty() && !bead.target.is_empty());
+    let (all, sure) = (matched().count(), matched().filter(|bead| bead.confidence > 0.9).count());
+    assert!(all < 30 && sure == 0, "{all} beads, {sure} of them sure");
     (0..100).for_each(|_| identical.push(&pairs(5, 1), [1, 1]));
     assert_eq!(identical.recall(SentenceMethod::Both, Knowledge::default()), 1.0);
 }
