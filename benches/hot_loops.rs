@@ -49,13 +49,19 @@ fn corpus(criterion: &mut Criterion, text: &Text) -> Result {
         (Tokenizer::new(&french), Detokenizer::new(&french), spelt(text));
     bench(criterion, ("corpus", "tokenize"), words, || Text::from_raw(&lines, &tokenizer));
     bench(criterion, ("corpus", "truecase"), words, || {
-        Truecaser::train(text, &french).apply_to_text(text)
+        Truecaser::train(text, &french).apply_to_text(text, &Default::default())
     });
     bench(criterion, ("corpus", "detokenize"), words, || {
         sentences.iter().map(|words| detokenizer.detokenize(words).len()).sum::<usize>()
     });
     bench(criterion, ("corpus", "suffixes"), words, || {
-        Suffixes::sort(text.words(), text.vocabulary().len(), 7)
+        Suffixes::sort(
+            text.words(),
+            text.vocabulary().len(),
+            7,
+            tolmach_store::Shard::WHOLE,
+            &Default::default(),
+        )
     });
     Ok(())
 }
@@ -63,8 +69,10 @@ fn corpus(criterion: &mut Criterion, text: &Text) -> Result {
 fn em(criterion: &mut Criterion, bitext: &Bitext) -> Result {
     let (words, estimation) =
         (bitext.source().word_count(), Estimation { agreement: true, smoothing: 0.0 });
-    bench(criterion, ("em", "cells"), words, || Em::new(bitext, estimation).is_ok());
-    let mut em = Em::new(bitext, estimation)?;
+    bench(criterion, ("em", "cells"), words, || {
+        Em::new(bitext, estimation, &Default::default()).is_ok()
+    });
+    let mut em = Em::new(bitext, estimation, &Default::default())?;
     bench(criterion, ("em", "model1"), words, || em.iterate(&mut [Model1; 2]));
     bench(criterion, ("em", "model2"), words, || em.iterate(&mut [Model2::default(); 2]));
     bench(criterion, ("em", "hmm"), words, || em.iterate(&mut [Hmm::new(0.2), Hmm::new(0.2)]));

@@ -7,7 +7,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Result, bail, ensure};
 use clap::{Parser, Subcommand};
-use tolmach_cli::{Locations, Threads};
+use tolmach_cli::{ExperimentOptions, Job, Threads};
 
 /// Tasks that run from the checkout.
 #[derive(Parser)]
@@ -28,7 +28,7 @@ enum Task {
         #[arg(value_name = "NAME | FILE.toml", default_value = "starter")]
         experiment: PathBuf,
         #[command(flatten)]
-        locations: Locations,
+        options: ExperimentOptions,
     },
     /// Time this project beside each peer found on PATH
     #[command(after_help = "Example:\n  cargo xtask bench align --corpus multi30k-de-en")]
@@ -36,6 +36,8 @@ enum Task {
     /// Run every check, as .ci/run does
     #[command(after_help = "Example:\n  cargo xtask ci")]
     Ci,
+    /// Do one job of an experiment with --executor slurm
+    Job(Job),
 }
 
 fn repository() -> &'static Path {
@@ -67,10 +69,11 @@ fn manifest(experiment: &Path) -> Result<PathBuf> {
 fn main() -> ExitCode {
     let Cli { threads, task } = Cli::parse();
     tolmach_cli::run(&threads, || match task {
-        Task::Experiment { experiment, locations } => {
-            tolmach_cli::run_experiment(&manifest(&experiment)?, locations)
+        Task::Experiment { experiment, options } => {
+            tolmach_cli::run_experiment(&manifest(&experiment)?, options)
         }
         Task::Bench(bench) => bench.run(),
+        Task::Job(job) => job.run(),
         Task::Ci => {
             ensure!(
                 Command::new("bash").arg(repository().join(".ci/run")).status()?.success(),

@@ -7,11 +7,13 @@ use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 use tolmach_corpus::{Bitext, Text, Vocabulary, WordId};
 use tolmach_ibm1::{Direction, MAX_LENGTH, Matrix};
-use tolmach_store::{Kind, Reader, Stored, Writer};
+use tolmach_store::{
+    Executor, Kind, Reader, RowSpool, Rows, Shard, Stored, WorkError, Writer, in_memory, in_order,
+};
 
 use crate::backoff::{Backoff, LinkCount, Scratch};
 use crate::classic::Classic;
-use crate::corpus::Corpus;
+use crate::corpus::{Corpus, jobs, pairs_of};
 use crate::forms::{Forms, Sides, Word};
 use crate::posterior::Posteriors;
 use crate::trellis::Trellis;
@@ -88,7 +90,7 @@ impl Workspace {
     /// Takes the words of a pair, and says whether it can be aligned.
     pub fn load(&mut self, corpus: &Corpus, vocabularies: &Sides<Vec<Word>>, pair: usize) -> bool {
         for (side, vocabulary) in vocabularies.iter().enumerate() {
-            self.load_side(side, corpus.texts[side], corpus.pairs[pair][side].clone(), vocabulary);
+            self.load_side(side, corpus.texts[side], corpus.sentences(pair, side), vocabulary);
         }
         self.is_alignable()
     }
@@ -232,32 +234,56 @@ impl Aligner {
         })
     }
 
+    /// Aligns the pairs of `bitext` by their indices.
+    fn by_index<'a>(
+        &'a self,
+        bitext: &'a Bitext,
+    ) -> impl Fn(&mut Workspace, usize) -> Aligned + Sync + 'a {
+        let corpus = Corpus::of_bitext(bitext);
+        let vocabularies = corpus.words(|side, token| self.word(side, token));
+        move |work, pair| {
+            work.load(&corpus, &vocabularies, pair);
+            self.align_loaded(work)
+        }
+    }
+
     /// What `finish` makes of each pair's index and its result from [`align`](Self::align).
     pub fn align_each<T: Send>(
         &self,
         bitext: &Bitext,
         finish: impl Fn(usize, Aligned) -> T + Sync,
     ) -> Vec<T> {
-        let corpus = Corpus::of_bitext(bitext);
-        let vocabularies = corpus.words(|side, token| self.word(side, token));
-        let each = |work: &mut Workspace, pair: usize| {
-            work.load(&corpus, &vocabularies, pair);
-            finish(pair, self.align_loaded(work))
-        };
-        (0..corpus.len())
+        let align = self.by_index(bitext);
+        (0..bitext.len())
             .into_par_iter()
             .with_max_len(1024)
-            .map_init(Workspace::default, each)
+            .map_init(Workspace::default, |work, pair| finish(pair, align(work, pair)))
             .collect()
     }
 
     /// The links of every pair.
     pub fn align_all(&self, bitext: &Bitext) -> Alignment {
-        Alignment::new(
-            self.align_each(bitext, |_, aligned| {
-                aligned.links.iter().map(|&(link, _)| link).collect()
-            }),
-        )
+        in_memory(|_| self.align_all_on(bitext, &Executor::default()))
+    }
+
+    /// As [`align_all`](Self::align_all), within a budget or on a cluster.
+    pub fn align_all_on(
+        &self,
+        bitext: &Bitext,
+        executor: &Executor,
+    ) -> Result<Alignment, WorkError> {
+        let link = |shard: Shard| {
+            let (align, mut spool) = (self.by_index(bitext), RowSpool::new(&executor.budget));
+            let job = |job: usize| {
+                let mut work = Workspace::default();
+                let links = |pair| align(&mut work, pair).links.into_iter().map(|(link, _)| link);
+                Rows::new(pairs_of(job, bitext.len()).map(links))
+            };
+            in_order(shard.of(jobs(bitext.len())), job, |rows| spool.push(&rows))?;
+            spool.finish().map(Alignment)
+        };
+        let parts = executor.sharded("link", link)?;
+        executor.single("merge", || Alignment::concat(&parts, &executor.budget))
     }
 
     pub(crate) fn each_translation(

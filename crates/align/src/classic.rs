@@ -4,10 +4,9 @@ use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 use tolmach_corpus::{Bitext, WordId};
 use tolmach_ibm1::{
-    AlignmentModel, Direction, Em, Estimation, Matrix, Model1, Model2, TooManyCells,
-    TranslationTable,
+    AlignmentModel, Direction, Em, Estimation, Matrix, Model1, Model2, TranslationTable,
 };
-use tolmach_store::{Array, Kind, Reader, Rows, Stored, Writer};
+use tolmach_store::{Array, Budget, Kind, Reader, Rows, Stored, WorkError, Writer};
 
 use crate::forms::{Forms, Sides, UNKNOWN, Word, is_punctuation, usages};
 use crate::trellis::Trellis;
@@ -60,14 +59,15 @@ impl Classic {
     pub fn train(
         bitext: &Bitext,
         settings: &Settings,
+        budget: &Budget,
         mut report: impl FnMut(Method, [f64; 2]),
-    ) -> Result<Classic, TooManyCells> {
+    ) -> Result<Classic, WorkError> {
         let estimation = if settings.agreement {
             Estimation { agreement: true, smoothing: SMOOTHING }
         } else {
             Estimation::PLAIN
         };
-        let (mut em, iterations) = (Em::new(bitext, estimation)?, settings.iterations);
+        let (mut em, iterations) = (Em::new(bitext, estimation, budget)?, settings.iterations);
         let mut positions = Positions::Model2;
         if settings.method == Method::Model2 {
             train(&mut em, Model2::default(), iterations, |likelihoods| {

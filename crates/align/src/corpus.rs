@@ -7,26 +7,49 @@ use tolmach_corpus::{Bitext, Text, WordId};
 
 use crate::forms::{Sides, Word};
 
+/// Jobs do not depend on the number of threads or shards, so neither do the sums of their floats.
+const PAIRS_PER_JOB: usize = 256;
+
+/// How many jobs this many pairs make.
+pub(crate) fn jobs(pairs: usize) -> usize {
+    pairs.div_ceil(PAIRS_PER_JOB)
+}
+
+/// Those of this many pairs that one job has.
+pub(crate) fn pairs_of(job: usize, pairs: usize) -> Range<usize> {
+    job * PAIRS_PER_JOB..pairs.min((job + 1) * PAIRS_PER_JOB)
+}
+
 pub(crate) struct Corpus<'a> {
     pub texts: Sides<&'a Text>,
-    /// The sentences on each side of each pair.
-    pub pairs: Vec<Sides<Range<usize>>>,
+    /// How many pairs there are of one sentence from the same place in each text. They come first.
+    parallel: usize,
+    /// The sentences on each side of each further pair.
+    pub further: Vec<Sides<Range<usize>>>,
 }
 
 impl<'a> Corpus<'a> {
+    /// With no pair yet.
+    pub fn new(texts: Sides<&'a Text>) -> Corpus<'a> {
+        Corpus { texts, parallel: 0, further: Vec::new() }
+    }
+
     pub fn of_bitext(bitext: &'a Bitext) -> Corpus<'a> {
-        let pairs = (0..bitext.len()).map(|pair| [pair..pair + 1, pair..pair + 1]).collect();
-        Corpus { texts: [bitext.source(), bitext.target()], pairs }
+        Corpus { parallel: bitext.len(), ..Corpus::new([bitext.source(), bitext.target()]) }
     }
 
     pub fn len(&self) -> usize {
-        self.pairs.len()
+        self.parallel + self.further.len()
+    }
+
+    #[inline]
+    pub fn sentences(&self, pair: usize, side: usize) -> Range<usize> {
+        pair.checked_sub(self.parallel).map_or(pair..pair + 1, |at| self.further[at][side].clone())
     }
 
     #[inline]
     pub fn ids(&self, pair: usize, side: usize) -> impl Iterator<Item = WordId> {
-        self.pairs[pair][side]
-            .clone()
+        self.sentences(pair, side)
             .flat_map(move |sentence| self.texts[side].sentence(sentence))
             .copied()
     }

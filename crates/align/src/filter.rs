@@ -1,16 +1,15 @@
 //! Finding the pairs of a noisy corpus that are not fit to train on.
 
 use std::fmt;
-use std::ops::Range;
 
 use hashbrown::HashSet;
 use rayon::prelude::*;
 use tolmach_corpus::Bitext;
+use tolmach_store::Executor;
 
 use crate::aligner::Workspace;
 use crate::copies::Copies;
 use crate::corpus::{Corpus, mismatches};
-use crate::forms::Sides;
 use crate::scorer::Scorer;
 use crate::{Iteration, Knowledge, Settings, TrainError, is_alignable};
 
@@ -89,7 +88,7 @@ pub fn filter(
     let mut corpus = Corpus::of_bitext(&bitext);
     if count >= FEWEST_PAIRS {
         let decoys = MOST_DECOYS.min(if knowledge.aligner.is_some() { count } else { count / 4 });
-        corpus.pairs.extend(mismatches([count; 2], decoys));
+        corpus.further.extend(mismatches([count; 2], decoys));
     }
     let scorer = match knowledge.aligner {
         Some(aligner) => Scorer::of_saved(aligner, corpus.texts),
@@ -97,20 +96,23 @@ pub fn filter(
             let settings = Settings::default();
             let (trainer, mut report) =
                 (knowledge.trainer(&corpus, &settings)?, settings.numbered(report));
-            let learnt = trainer.train(&corpus, settings.iterations, |likelihoods| {
-                report(settings.method, likelihoods)
-            });
+            let learnt = trainer.train(
+                &corpus,
+                settings.iterations,
+                &Executor::default(),
+                |likelihoods| report(settings.method, likelihoods),
+            )?;
             Scorer::of_learnt(&trainer, learnt, corpus.texts)
         }
     };
-    let score = |work: &mut Workspace, (pair, spans): (usize, &Sides<Range<usize>>)| {
+    let score = |work: &mut Workspace, pair: usize| {
         scorer.leave_out([pair], work);
-        scorer.score(spans.clone(), work).unwrap_or(f32::NEG_INFINITY)
+        scorer
+            .score([0, 1].map(|side| corpus.sentences(pair, side)), work)
+            .unwrap_or(f32::NEG_INFINITY)
     };
-    let mut scores: Vec<f32> = corpus
-        .pairs
-        .par_iter()
-        .enumerate()
+    let mut scores: Vec<f32> = (0..corpus.len())
+        .into_par_iter()
         .with_max_len(1024)
         .map_init(Workspace::default, score)
         .collect();

@@ -3,9 +3,10 @@
 use std::fmt::Write;
 
 use bytemuck::{Pod, Zeroable};
-use rayon::prelude::*;
-use tolmach_corpus::Bitext;
-use tolmach_store::{Kind, Reader, Rows, Stored, Writer};
+use tolmach_corpus::{Bitext, Lines};
+use tolmach_store::{Budget, Kind, Reader, RowSpool, Rows, Stored, WorkError, Writer, in_order};
+
+use crate::corpus::{jobs, pairs_of};
 
 /// Two positions in a pair, counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
@@ -28,7 +29,7 @@ impl std::str::FromStr for Link {
 }
 
 /// Why links do not fit a corpus. Lines count from 1.
-#[derive(Debug, thiserror::Error, PartialEq, Eq)]
+#[derive(Debug, thiserror::Error)]
 #[allow(missing_docs)]
 pub enum LinksError {
     #[error("line {line}: expected links such as `0-0 1-2`, but found `{found}`")]
@@ -41,6 +42,8 @@ pub enum LinksError {
     Outside { line: usize, link: Link, lengths: [usize; 2] },
     #[error("there are {lines} lines of links for {pairs} pairs")]
     Unequal { lines: usize, pairs: usize },
+    #[error(transparent)]
+    Work(#[from] WorkError),
 }
 
 impl LinksError {
@@ -75,35 +78,61 @@ pub fn format_links(links: &[Link]) -> String {
 
 /// The links of each pair of a corpus, sorted and distinct.
 #[derive(Clone, Debug)]
-pub struct Alignment(Rows<Link>);
+pub struct Alignment(pub(crate) Rows<Link>);
+
+/// The links of each line, or else the index of the first bad line and its first bad link.
+fn parse_lines<'a>(lines: impl Iterator<Item = &'a str>) -> Result<Alignment, (usize, &'a str)> {
+    let parse = |(i, line): (usize, &'a str)| {
+        line.split_ascii_whitespace().map(|text| text.parse().map_err(|_| (i, text))).collect()
+    };
+    Ok(Alignment::new(lines.enumerate().map(parse).collect::<Result<_, _>>()?))
+}
 
 impl Alignment {
     /// The links of each pair, in any order.
     pub fn new(mut pairs: Vec<Vec<Link>>) -> Alignment {
-        pairs.par_iter_mut().for_each(|links| {
+        for links in &mut pairs {
             links.sort_unstable();
             links.dedup();
-        });
+        }
         Alignment(Rows::new(pairs))
     }
 
     /// Reads a line of `i-j` links for each pair of `bitext`.
-    pub fn parse(
-        lines: &[impl AsRef<str> + Sync],
+    pub fn parse(lines: &[impl AsRef<str>], bitext: &Bitext) -> Result<Alignment, LinksError> {
+        let alignment = parse_lines(lines.iter().map(AsRef::as_ref))
+            .map_err(|(i, text)| LinksError::malformed(i + 1, text))?;
+        alignment.check(bitext).map(|()| alignment)
+    }
+
+    /// As [`parse`](Self::parse) for a whole file, on every thread and within a budget.
+    pub fn from_file(
+        file: &Lines,
         bitext: &Bitext,
+        budget: &Budget,
     ) -> Result<Alignment, LinksError> {
-        let parse_line = |(i, line): (usize, &_)| {
-            AsRef::<str>::as_ref(line)
-                .split_ascii_whitespace()
-                .map(|text| text.parse().map_err(|_| LinksError::malformed(i + 1, text)))
-                .collect()
-        };
-        // Collected in two steps so that the error is always that of the first bad line.
-        let pairs: Vec<Result<Vec<Link>, LinksError>> =
-            lines.par_iter().enumerate().map(parse_line).collect();
-        let alignment = Alignment::new(pairs.into_iter().collect::<Result<_, _>>()?);
-        alignment.check(bitext)?;
-        Ok(alignment)
+        let batches: Vec<&str> = file.batches().collect();
+        let (mut spool, mut done) = (RowSpool::new(budget), 0);
+        in_order(
+            0..batches.len(),
+            |job| parse_lines(batches[job].lines()),
+            |parsed| {
+                let part = parsed.map_err(|(i, text)| LinksError::malformed(done + i + 1, text))?;
+                done += part.len();
+                spool.push(&part.0).map_err(LinksError::from)
+            },
+        )?;
+        let alignment = Alignment(spool.finish()?);
+        alignment.check(bitext).map(|()| alignment)
+    }
+
+    pub(crate) fn concat(parts: &[Alignment], budget: &Budget) -> Result<Alignment, WorkError> {
+        if let [only] = parts {
+            return Ok(only.clone());
+        }
+        let mut spool = RowSpool::new(budget);
+        parts.iter().try_for_each(|part| spool.push(&part.0))?;
+        spool.finish().map(Alignment)
     }
 
     /// Checks that every link joins two words of its pair.
@@ -131,9 +160,23 @@ impl Alignment {
         self.0.row(pair)
     }
 
-    /// The pairs with these indices.
-    pub fn select(&self, indices: &[usize]) -> Alignment {
-        Alignment::new(indices.iter().map(|&pair| self.links(pair).to_vec()).collect())
+    /// The number of links in all pairs.
+    pub fn link_count(&self) -> usize {
+        self.0.items().len()
+    }
+
+    /// The pairs that pass a test of their index.
+    pub fn filter(
+        &self,
+        keep: impl Fn(usize) -> bool,
+        budget: &Budget,
+    ) -> Result<Alignment, WorkError> {
+        let mut spool = RowSpool::new(budget);
+        for job in 0..jobs(self.len()) {
+            let kept = pairs_of(job, self.len()).filter(|&pair| keep(pair));
+            spool.push(&Rows::new(kept.map(|pair| self.links(pair).iter().copied())))?;
+        }
+        spool.finish().map(Alignment)
     }
 }
 

@@ -21,8 +21,7 @@ pub(crate) struct Scorer<'a> {
 
 impl<'a> Scorer<'a> {
     pub fn of_saved(aligner: &Aligner, texts: Sides<&'a Text>) -> Scorer<'a> {
-        let words =
-            Corpus { texts, pairs: Vec::new() }.words(|side, token| aligner.word(side, token));
+        let words = Corpus::new(texts).words(|side, token| aligner.word(side, token));
         Scorer { aligner: aligner.clone(), texts, words, learnt: None }
     }
 

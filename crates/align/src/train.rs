@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use tolmach_corpus::{Bitext, Dictionary, Text};
-use tolmach_ibm1::TooManyCells;
+use tolmach_store::{Budget, Executor, WorkError};
 
 use crate::aligner::Model;
 use crate::backoff::Trainer;
@@ -15,7 +15,7 @@ use crate::{Aligner, Alignment, Symmetrization, is_alignable};
 #[allow(missing_docs)]
 pub enum TrainError {
     #[error(transparent)]
-    Memory(#[from] TooManyCells),
+    Work(#[from] WorkError),
     #[error(transparent)]
     Corpus(#[from] tolmach_corpus::BitextError),
     #[error(
@@ -170,31 +170,45 @@ impl Aligner {
         knowledge: Knowledge,
         report: impl FnMut(Iteration),
     ) -> Result<Aligner, TrainError> {
+        Aligner::train_on(bitext, settings, knowledge, &Executor::default(), report)
+    }
+
+    /// As [`train`](Self::train), within a budget or on a cluster. The textbook models are one job, and
+    /// keep their translation table in memory.
+    pub fn train_on(
+        bitext: &Bitext,
+        settings: &Settings,
+        knowledge: Knowledge,
+        executor: &Executor,
+        report: impl FnMut(Iteration),
+    ) -> Result<Aligner, TrainError> {
         settings.check()?;
         let mut report = settings.numbered(report);
         let model = match settings.method {
             Method::Backoff => {
                 // Words that cannot be aligned would seem to go unlinked.
-                let fit: Vec<usize> =
-                    (0..bitext.len()).filter(|&pair| is_alignable(bitext.lengths(pair))).collect();
-                let selected = (fit.len() < bitext.len()).then(|| bitext.select(&fit));
+                let fit = (0..bitext.len()).filter(|&pair| is_alignable(bitext.lengths(pair)));
+                let selected = (fit.clone().count() < bitext.len())
+                    .then(|| bitext.select_within(fit, &executor.budget))
+                    .transpose()?;
                 let corpus = Corpus::of_bitext(selected.as_ref().unwrap_or(bitext));
                 let learnt = knowledge.trainer(&corpus, settings)?.train(
                     &corpus,
                     settings.iterations,
+                    executor,
                     |likelihoods| report(Method::Backoff, likelihoods),
-                );
+                )?;
                 Model::Backoff(learnt.model.into())
             }
             method if knowledge.aligner.is_some() => return Err(TrainError::Update(method)),
             _ => {
                 let extended = knowledge
                     .dictionary
-                    .map(|dictionary| with_entries(bitext, dictionary))
+                    .map(|dictionary| with_entries(bitext, dictionary, &executor.budget))
                     .transpose()?;
-                Model::Classic(
-                    Classic::train(extended.as_ref().unwrap_or(bitext), settings, report)?.into(),
-                )
+                let bitext = extended.as_ref().unwrap_or(bitext);
+                let train = || Classic::train(bitext, settings, &executor.budget, report);
+                Model::Classic(executor.single("train", train)?.into())
             }
         };
         Ok(Aligner { model, symmetrize: settings.symmetrize })
@@ -205,10 +219,11 @@ impl Aligner {
 fn with_entries(
     bitext: &Bitext,
     dictionary: &Dictionary,
+    budget: &Budget,
 ) -> Result<Bitext, tolmach_corpus::BitextError> {
     let side = |text: &Text, side: usize| {
         let entries: Vec<&str> = dictionary.entries().map(|entry| entry[side]).collect();
-        Text::concat(&[text.clone(), Text::from_tokens(&entries)?])
+        Text::concat(&[text.clone(), Text::from_tokens(&entries)?], budget)
     };
     Bitext::new(side(bitext.source(), 0)?, side(bitext.target(), 1)?)
 }

@@ -25,7 +25,8 @@ use std::process::ExitCode;
 use clap::{Args, Parser};
 
 pub use commands::Command;
-pub use commands::experiment::{Locations, run_experiment};
+pub use commands::experiment::{ExperimentOptions, run_experiment};
+pub use commands::resources::Job;
 
 /// Training makes and drops large arrays, whose pages this allocator reuses.
 #[global_allocator]

@@ -65,8 +65,12 @@ impl Reporter {
             (Event::Finished(report), _) => {
                 current.take().inspect(|stage| stage.bar.finish_and_clear());
                 let how = if report.cached { "unchanged" } else { "done" };
+                let spilled = match report.spilled_bytes {
+                    0 => String::new(),
+                    count => format!(", {} spilled", bytes(count as u64)),
+                };
                 say(format_args!(
-                    "{}: {how}, {:.1} s, {}",
+                    "{}: {how}, {:.1} s, {}{spilled}",
                     report.stage,
                     report.seconds,
                     bytes(report.peak_bytes as u64)

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use tolmach_store::{Kind, Reader, Stored, Writer};
+use tolmach_store::{Budget, Kind, Reader, Stored, WorkError, Writer, in_memory};
 
-use crate::{Language, LineReader, Lines, ReadError, Text, TooLarge, display_name, is_blank};
+use crate::{Language, LineReader, Lines, ReadError, Text, TextError, display_name, is_blank};
 
 /// Why parallel text could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -14,7 +14,7 @@ pub enum BitextError {
     #[error(transparent)]
     Read(#[from] ReadError),
     #[error(transparent)]
-    TooLarge(#[from] TooLarge),
+    Text(#[from] TextError),
     #[error(
         "{first} has {first_lines} lines but {second} has {second_lines}; they must match line by line"
     )]
@@ -41,10 +41,18 @@ pub(crate) fn check_inputs(paths: &[&Path]) -> Result<(), BitextError> {
 
 /// Reads files of which the first `need_text` must hold more than white space. They are read at once,
 /// so one program may feed several pipes.
-pub fn read_together(paths: &[&Path], need_text: usize) -> Result<Vec<Lines>, BitextError> {
+pub fn read_together(
+    paths: &[&Path],
+    need_text: usize,
+    budget: &Budget,
+) -> Result<Vec<Lines>, BitextError> {
     check_inputs(paths)?;
     let read = |i: usize| {
-        if i < need_text { Lines::read(paths[i]) } else { LineReader::open(paths[i])?.read_all() }
+        if i < need_text {
+            Lines::read_within(paths[i], budget)
+        } else {
+            LineReader::open(paths[i])?.read_all(budget)
+        }
     };
     Ok(std::thread::scope(|scope| {
         let readers: Vec<_> = (0..paths.len()).map(|i| scope.spawn(move || read(i))).collect();
@@ -56,9 +64,13 @@ pub fn read_together(paths: &[&Path], need_text: usize) -> Result<Vec<Lines>, Bi
 }
 
 /// As [`read_together`], for files that must have equally many lines.
-pub fn read_parallel(paths: &[&Path], need_text: usize) -> Result<Vec<Lines>, BitextError> {
-    let files = read_together(paths, need_text)?;
-    let counts: Vec<usize> = files.iter().map(|file| file.as_str().lines().count()).collect();
+pub fn read_parallel(
+    paths: &[&Path],
+    need_text: usize,
+    budget: &Budget,
+) -> Result<Vec<Lines>, BitextError> {
+    let files = read_together(paths, need_text, budget)?;
+    let counts: Vec<usize> = files.iter().map(Lines::count).collect();
     match counts.iter().position(|&count| count != counts[0]) {
         None => Ok(files),
         Some(other) => Err(BitextError::Unequal {
@@ -105,21 +117,22 @@ impl BitextFiles {
 
     /// Reads both sides.
     pub fn read(&self) -> Result<ParallelLines, BitextError> {
-        Ok(self.read_with(None)?.0)
+        Ok(self.read_with(None, &Budget::default())?.0)
     }
 
     /// Reads both sides, and any third file that has a line for each pair.
     pub fn read_with(
         &self,
         third: Option<&Path>,
+        budget: &Budget,
     ) -> Result<(ParallelLines, Option<Lines>), BitextError> {
         let mut paths = self.paths();
         let sides = paths.len();
         paths.extend(third);
-        let mut files = read_parallel(&paths, sides)?;
+        let mut files = read_parallel(&paths, sides, budget)?;
         let third = files.split_off(sides).pop();
         if let [both] = &files[..] {
-            files = split_columns(both, &self.source)?.into();
+            files = split_columns(both, &self.source, budget)?.into();
         }
         Ok((ParallelLines { files }, third))
     }
@@ -137,9 +150,9 @@ impl fmt::Display for BitextFiles {
 pub(crate) struct Separator(&'static str, &'static str);
 
 impl Separator {
-    /// The one that more of `lines` have.
-    pub fn of(lines: &[&str]) -> Separator {
-        let having = |separator: &str| lines.iter().filter(|line| line.contains(separator)).count();
+    /// The one that more lines of `text` have.
+    pub fn of(text: &str) -> Separator {
+        let having = |separator: &str| text.lines().filter(|line| line.contains(separator)).count();
         if having("|||") > having("\t") {
             Separator("|||", "`|||`")
         } else {
@@ -171,14 +184,15 @@ impl Separator {
 }
 
 /// The two sides of a file that has one tab, or one `|||`, on every line with text.
-fn split_columns(lines: &Lines, path: &Path) -> Result<[Lines; 2], BitextError> {
-    let lines = lines.to_vec();
-    let separator = Separator::of(&lines);
-    let rows = (1..).zip(&lines).map(|(number, line)| separator.split(line, path, number));
-    let rows = rows.collect::<Result<Vec<[&str; 2]>, _>>()?;
+fn split_columns(lines: &Lines, path: &Path, budget: &Budget) -> Result<[Lines; 2], BitextError> {
+    let (all, separator) = (lines.as_str(), Separator::of(lines.as_str()));
+    (1..)
+        .zip(all.lines())
+        .try_for_each(|(number, line)| separator.split(line, path, number).map(drop))?;
+    let rows = |text| str::lines(text).flat_map(|line| separator.split(line, path, 0));
 
     // A spreadsheet quotes every cell, or every cell with a quotation mark, which it then doubles.
-    let cells = || rows.as_flattened().iter().filter(|cell| !cell.is_empty());
+    let cells = || rows(all).flatten().filter(|cell| !cell.is_empty());
     let inside = |cell: &'_ str| {
         cell.strip_prefix('"')?
             .strip_suffix('"')
@@ -193,7 +207,16 @@ fn split_columns(lines: &Lines, path: &Path) -> Result<[Lines; 2], BitextError> 
             .filter(|_| is_quoted)
             .map_or_else(|| cell.to_owned(), |inside| inside.replace("\"\"", "\""))
     };
-    Ok([0, 1].map(|side| Lines(rows.iter().map(|row| text(row[side]) + "\n").collect())))
+    let side = |side: usize| -> Result<Lines, ReadError> {
+        let mut spool = budget.spool();
+        for batch in lines.batches() {
+            spool.push(
+                rows(batch).map(|row| text(row[side]) + "\n").collect::<String>().as_bytes(),
+            )?;
+        }
+        Ok(Lines::of_spool(spool)?)
+    };
+    Ok([side(0)?, side(1)?])
 }
 
 /// The lines of both sides, equally many.
@@ -203,6 +226,11 @@ pub struct ParallelLines {
 }
 
 impl ParallelLines {
+    /// The source side for 0, and the target side for 1.
+    pub fn side(&self, side: usize) -> &Lines {
+        &self.files[side]
+    }
+
     /// The source lines and the target lines.
     pub fn sides(&self) -> [Vec<&str>; 2] {
         [self.files[0].to_vec(), self.files[1].to_vec()]
@@ -266,7 +294,19 @@ impl Bitext {
 
     /// The pairs with these indices.
     pub fn select(&self, indices: &[usize]) -> Bitext {
-        Bitext { source: self.source.select(indices), target: self.target.select(indices) }
+        in_memory(|budget| self.select_within(indices.iter().copied(), budget))
+    }
+
+    /// As [`select`](Self::select), within a budget.
+    pub fn select_within(
+        &self,
+        indices: impl Iterator<Item = usize> + Clone,
+        budget: &Budget,
+    ) -> Result<Bitext, WorkError> {
+        Ok(Bitext {
+            source: self.source.select_within(indices.clone(), budget)?,
+            target: self.target.select_within(indices, budget)?,
+        })
     }
 }
 

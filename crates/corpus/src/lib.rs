@@ -13,7 +13,7 @@
 //! assert_eq!(Detokenizer::new(&french).detokenize(&words), line);
 //!
 //! let text = Text::from_raw(&["Le train arrive.", "Voici le train."], &tokenizer)?;
-//! let text = Truecaser::train(&text, &french).apply_to_text(&text)?;
+//! let text = Truecaser::train(&text, &french).apply_to_text(&text, &Default::default())?;
 //! assert_eq!(text.sentence(0)[0], text.sentence(1)[1]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -28,6 +28,7 @@ mod escape;
 mod language;
 mod lines;
 mod normalize;
+mod numbering;
 mod pairs;
 mod protected;
 mod split;
@@ -49,8 +50,8 @@ pub use lines::{LineReader, Lines, ReadError, display_name, is_compressed};
 pub use normalize::normalize;
 pub use pairs::PairReader;
 pub use split::{split_long_line, split_sentences};
-pub use suffixes::Suffixes;
-pub use text::{END, Text, TooLarge};
+pub use suffixes::{Piece, Suffixes};
+pub use text::{END, Text, TextError};
 pub use tokenize::{Token, Tokenizer, split_tokens};
 pub use truecase::Truecaser;
 pub use vocabulary::Vocabulary;

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use encoding_rs::{Decoder, DecoderResult, UTF_8};
+use tolmach_store::{Budget, Spool, Utf8, WorkError};
 
 const BLOCK_BYTES: usize = 1 << 20;
 
@@ -21,6 +22,8 @@ pub enum ReadError {
     NotText { name: String, line: usize },
     #[error("{name} has no text")]
     Empty { name: String },
+    #[error(transparent)]
+    Work(#[from] WorkError),
 }
 
 /// How messages call the input at `path`.
@@ -30,7 +33,7 @@ pub fn display_name(path: &Path) -> String {
 
 /// Whole lines in one allocation.
 #[derive(Clone, Debug, Default)]
-pub struct Lines(pub(crate) String);
+pub struct Lines(Utf8);
 
 impl Lines {
     /// The lines, without their LF or CRLF. Nothing else ends a line.
@@ -43,13 +46,40 @@ impl Lines {
         &self.0
     }
 
+    /// The number of lines.
+    pub fn count(&self) -> usize {
+        count_line_ends(&self.0) + usize::from(!self.0.is_empty() && !self.0.ends_with('\n'))
+    }
+
+    /// The text, cut at line ends into pieces that are each worth a thread's while.
+    pub fn batches(&self) -> impl Iterator<Item = &str> {
+        let mut rest = self.as_str();
+        std::iter::from_fn(move || {
+            let beyond = rest.as_bytes().get(BLOCK_BYTES..).unwrap_or(&[]);
+            let end = memchr::memchr(b'\n', beyond).map_or(rest.len(), |at| BLOCK_BYTES + at + 1);
+            let batch;
+            (batch, rest) = rest.split_at(end);
+            (!batch.is_empty()).then_some(batch)
+        })
+    }
+
     /// Reads a whole file, which must hold more than white space. `-` is standard input.
     pub fn read(path: &Path) -> Result<Lines, ReadError> {
-        let lines = LineReader::open(path)?.read_all()?;
+        Lines::read_within(path, &Budget::default())
+    }
+
+    /// As [`read`](Self::read), within a budget.
+    pub fn read_within(path: &Path, budget: &Budget) -> Result<Lines, ReadError> {
+        let lines = LineReader::open(path)?.read_all(budget)?;
         if crate::is_blank(&lines.0) {
             return Err(ReadError::Empty { name: display_name(path) });
         }
         Ok(lines)
+    }
+
+    /// The text of a spool that has been given nothing but strings.
+    pub(crate) fn of_spool(spool: Spool<u8>) -> Result<Lines, WorkError> {
+        Ok(Lines(Utf8::new(spool.finish()?.into()).expect("strings join to a string")))
     }
 }
 
@@ -100,18 +130,19 @@ impl LineReader {
             if let Some(end) = memchr::memrchr(b'\n', &self.pending.as_bytes()[searched..]) {
                 let rest = self.pending.split_off(searched + end + 1);
                 self.lines_done += count_line_ends(&self.pending);
-                return Ok(Some(Lines(std::mem::replace(&mut self.pending, rest))));
+                return Ok(Some(Lines(std::mem::replace(&mut self.pending, rest).into())));
             }
         }
-        Ok((!self.pending.is_empty()).then(|| Lines(std::mem::take(&mut self.pending))))
+        Ok((!self.pending.is_empty()).then(|| Lines(std::mem::take(&mut self.pending).into())))
     }
 
     /// All the remaining lines.
-    pub fn read_all(mut self) -> Result<Lines, ReadError> {
-        while self.decoder.is_some() {
-            self.decode_block()?;
+    pub fn read_all(mut self, budget: &Budget) -> Result<Lines, ReadError> {
+        let mut spool = budget.spool();
+        while let Some(batch) = self.next_batch()? {
+            spool.push(batch.as_str().as_bytes())?;
         }
-        Ok(Lines(self.pending))
+        Ok(Lines::of_spool(spool)?)
     }
 
     fn decode_block(&mut self) -> Result<(), ReadError> {

@@ -90,7 +90,7 @@ impl PairReader {
             );
         } else {
             while let Some(line) = source.waiting.front() {
-                let separator = self.separator.unwrap_or_else(|| Separator::of(&[line]));
+                let separator = self.separator.unwrap_or_else(|| Separator::of(line));
                 self.separator = self.separator.or((!is_blank(line)).then_some(separator));
                 match separator.split(line, &source.path, self.done + pairs.len() + 1) {
                     Ok(pair) => pairs.push(pair.map(str::to_owned)),

@@ -3,41 +3,82 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
+use tolmach_store::{Budget, Buffer, Shard, WorkError};
 
 use crate::{END, WordId};
+
+/// A piece takes words until it has this many positions, unless that would make too many pieces.
+const PIECE_POSITIONS: usize = 1 << 15;
+const MOST_PIECES: usize = 1 << 12;
 
 /// The positions of a text, ordered by the words that start at each.
 ///
 /// The occurrences of an n-gram are a run of ranks: the first has `shared < n` and `lengths >= n`,
 /// and the rest have `shared >= n`.
-#[derive(Debug)]
 pub struct Suffixes {
     /// The position at each rank. Equal suffixes are in the order of the text.
-    pub positions: Vec<u32>,
+    pub positions: Buffer<u32>,
     /// How many words each rank has in common with the rank before it.
-    pub shared: Vec<u8>,
+    pub shared: Buffer<u8>,
     /// How many words each rank has before its sentence ends, up to the depth.
-    pub lengths: Vec<u8>,
+    pub lengths: Buffer<u8>,
+    /// The pieces that were sorted, in order.
+    pub pieces: Vec<Piece>,
     starts: Vec<usize>,
 }
 
+/// The suffixes that start with a range of words: one thread's job. The ranges depend on the text
+/// alone, and together they hold every id of its vocabulary.
+#[derive(Clone, Debug)]
+pub struct Piece {
+    /// The words.
+    pub words: Range<WordId>,
+    /// Their suffixes.
+    pub ranks: Range<usize>,
+}
+
+/// The ranges of words of a shard's pieces, from the frequency of each word.
+fn cut(frequencies: &[usize], shard: Shard) -> Vec<Range<WordId>> {
+    let total: usize = frequencies.iter().sum();
+    let (least, own) = (PIECE_POSITIONS.max(total / MOST_PIECES), shard.of(total + 1));
+    let (mut ranges, mut first, mut before, mut size) = (Vec::new(), 0, 0, 0);
+    for (end, frequency) in (1..).zip(frequencies) {
+        size += frequency;
+        if size >= least || end as usize == frequencies.len() {
+            ranges.extend(own.contains(&before).then_some(first..end));
+            (first, before, size) = (end, before + size, 0);
+        }
+    }
+    ranges
+}
+
 impl Suffixes {
-    /// Sorts to `depth` words. Ids are below `vocabulary`, and [`END`] follows each sentence.
-    pub fn sort(words: &[WordId], vocabulary: usize, depth: u8) -> Suffixes {
+    /// Sorts one shard's share of the pieces to `depth` words. Ids are below `vocabulary`, and [`END`]
+    /// follows each sentence.
+    pub fn sort(
+        words: &[WordId],
+        vocabulary: usize,
+        depth: u8,
+        shard: Shard,
+        budget: &Budget,
+    ) -> Result<Suffixes, WorkError> {
+        let mut frequencies = vec![0; vocabulary];
+        words.iter().filter(|&&word| word != END).for_each(|&word| frequencies[word as usize] += 1);
+        let ranges = cut(&frequencies, shard);
+        let own = ranges.first().zip(ranges.last()).map_or(0..0, |(a, b)| a.start..b.end);
         let mut starts = vec![0; vocabulary + 1];
-        for &word in words.iter().filter(|&&word| word != END) {
-            starts[word as usize + 1] += 1;
+        for (word, frequency) in frequencies.into_iter().enumerate() {
+            starts[word + 1] =
+                starts[word] + if own.contains(&(word as WordId)) { frequency } else { 0 };
         }
-        for word in 0..vocabulary {
-            starts[word + 1] += starts[word];
-        }
-        let mut positions = vec![0; starts[vocabulary]];
+        let mut positions = budget.zeroed(starts[vocabulary])?;
         let mut next = starts.clone();
-        for (position, &word) in (0..).zip(words).filter(|&(_, &word)| word != END) {
+        for (position, &word) in (0..).zip(words).filter(|(_, word)| own.contains(word)) {
             positions[next[word as usize]] = position;
             next[word as usize] += 1;
         }
-        let (mut shared, mut lengths) = (vec![0; positions.len()], vec![0; positions.len()]);
+        let (mut shared, mut lengths) =
+            (budget.zeroed(positions.len())?, budget.zeroed(positions.len())?);
 
         let mut rest = (&mut positions[..], &mut shared[..], &mut lengths[..]);
         let buckets: Vec<_> = (starts.windows(2))
@@ -51,42 +92,42 @@ impl Suffixes {
             })
             .collect();
         // The first few buckets hold most of the text, so jobs must be small to share it out.
-        buckets.into_par_iter().with_max_len(8).for_each(|(positions, shared, lengths)| {
-            if depth > 1 && positions.len() > 1 {
-                let mut keys: Vec<u64> =
-                    positions.iter().map(|&position| position.into()).collect();
-                refine(words, &mut keys, shared, 1, depth);
-                positions.iter_mut().zip(keys).for_each(|(position, key)| *position = key as u32);
-            } else {
-                shared.iter_mut().skip(1).for_each(|shared| *shared = 1);
-            }
-            for (length, &position) in lengths.iter_mut().zip(&*positions) {
-                let ahead = words[position as usize..].iter().take(depth.into());
-                *length = ahead.take_while(|&&word| word != END).count() as u8;
-            }
-        });
-        Suffixes { positions, shared, lengths, starts }
+        buckets.into_par_iter().with_max_len(8).try_for_each(|(positions, shared, lengths)| {
+            let mut keys = budget.zeroed::<u64>(positions.len())?;
+            keys.iter_mut().zip(&*positions).for_each(|(key, &position)| *key = position.into());
+            refine(words, &mut keys, (shared, lengths), 1, depth);
+            positions.iter_mut().zip(&*keys).for_each(|(position, &key)| *position = key as u32);
+            Ok::<_, WorkError>(())
+        })?;
+        let piece = |words: Range<WordId>| Piece {
+            ranks: starts[words.start as usize]..starts[words.end as usize],
+            words,
+        };
+        let pieces = ranges.into_iter().map(piece).collect();
+        Ok(Suffixes { positions, shared, lengths, pieces, starts })
     }
 
     /// The ranks of the suffixes that start with `word`.
     pub fn ranks(&self, word: WordId) -> Range<usize> {
         self.starts[word as usize]..self.starts[word as usize + 1]
     }
-
-    /// The run of ranks of each distinct n-gram within `ranks`, in order.
-    pub fn ngrams(&self, n: u8, ranks: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-        let mut next = ranks.start;
-        std::iter::from_fn(move || {
-            let start = (next..ranks.end).find(|&rank| self.lengths[rank] >= n)?;
-            next = (start + 1..ranks.end).find(|&rank| self.shared[rank] < n).unwrap_or(ranks.end);
-            Some(start..next)
-        })
-    }
 }
 
 /// Sorts suffixes that agree on `done` words. Each key holds a position in its low half.
-fn refine(words: &[WordId], keys: &mut [u64], shared: &mut [u8], done: u8, depth: u8) {
-    shared[1..].fill(done);
+fn refine(
+    words: &[WordId],
+    keys: &mut [u64],
+    (shared, lengths): (&mut [u8], &mut [u8]),
+    done: u8,
+    depth: u8,
+) {
+    if let [only] = keys {
+        let ahead = words[*only as u32 as usize..].iter().take(depth.into());
+        lengths[0] = ahead.take_while(|&&word| word != END).count() as u8;
+        return;
+    }
+    shared.iter_mut().skip(1).for_each(|shared| *shared = done);
+    lengths.fill(done);
     if done == depth {
         return;
     }
@@ -97,9 +138,16 @@ fn refine(words: &[WordId], keys: &mut [u64], shared: &mut [u8], done: u8, depth
     keys.sort_unstable();
     let mut at = 0;
     for group in keys.chunk_by_mut(|a, b| a >> 32 == b >> 32) {
-        if group.len() > 1 && (group[0] >> 32) as WordId != END {
-            refine(words, group, &mut shared[at..at + group.len()], done + 1, depth);
+        let ranks = at..at + group.len();
+        at = ranks.end;
+        if (group[0] >> 32) as WordId != END {
+            refine(
+                words,
+                group,
+                (&mut shared[ranks.clone()], &mut lengths[ranks]),
+                done + 1,
+                depth,
+            );
         }
-        at += group.len();
     }
 }

@@ -1,26 +1,26 @@
 //! Sentences as one flat array of word ids.
 
-use std::cmp::Reverse;
-use std::hash::BuildHasher;
 use std::ops::Range;
 
-use hashbrown::{DefaultHashBuilder, HashTable};
-use rayon::prelude::*;
-use tolmach_store::{Array, Kind, Reader, Stored, Writer};
+use tolmach_store::{Array, Budget, Kind, Reader, Stored, WorkError, Writer, in_memory};
 
-use crate::{Tokenizer, Vocabulary, WordId};
+use crate::numbering::{Sentences, number};
+use crate::{Lines, Tokenizer, Vocabulary, WordId};
 
 /// Follows each sentence in [`Text::words`].
 pub const END: WordId = WordId::MAX;
 
 const SENTENCES_PER_JOB: usize = 8192;
-/// Positions are 32 bits wide, with room for the sentence marks that a language model adds.
-const MOST_POSITIONS: usize = u32::MAX as usize / 3 * 2;
 
-/// A text with too many words to number.
+/// Why lines cannot be turned into a [`Text`].
 #[derive(Debug, thiserror::Error)]
-#[error("the text is too large: one side of a corpus can hold about 2.5 billion words")]
-pub struct TooLarge;
+#[allow(missing_docs)]
+pub enum TextError {
+    #[error("the text is too large: one side of a corpus can hold about 4 billion words")]
+    TooLarge,
+    #[error(transparent)]
+    Work(#[from] WorkError),
+}
 
 /// Sentences of word ids. The more frequent a word, the lower its id.
 #[derive(Clone, Debug)]
@@ -31,93 +31,60 @@ pub struct Text {
     starts: Array<u32>,
 }
 
-/// Numbers strings in the order in which they first come.
-#[derive(Default)]
-struct Interner {
-    hasher: DefaultHashBuilder,
-    ids: HashTable<WordId>,
-    text: String,
-    spans: Vec<Range<usize>>,
-    counts: Vec<u64>,
-}
-
-impl Interner {
-    fn word(&self, id: usize) -> &str {
-        &self.text[self.spans[id].clone()]
-    }
-
-    #[inline]
-    fn add(&mut self, word: &str, count: u64) -> WordId {
-        let Interner { hasher, ids, text, spans, counts } = self;
-        let bytes = |id: &WordId| &text.as_bytes()[spans[*id as usize].clone()];
-        let hash = hasher.hash_one(word.as_bytes());
-        let entry =
-            ids.entry(hash, |id| bytes(id) == word.as_bytes(), |id| hasher.hash_one(bytes(id)));
-        let id = *entry.or_insert(spans.len() as WordId).get();
-        if id as usize == spans.len() {
-            spans.push(text.len()..text.len() + word.len());
-            text.push_str(word);
-            counts.push(0);
+/// Adds a line's tokens: the tokeniser's, or else those between ASCII white space.
+fn add_line(line: &str, tokenizer: Option<&Tokenizer>, sentences: &mut Sentences) {
+    match tokenizer {
+        Some(tokenizer) => {
+            tokenizer.tokenize(line).iter().for_each(|token| sentences.push(&token.text))
         }
-        counts[id as usize] += count;
-        id
+        None => line.split_ascii_whitespace().for_each(|word| sentences.push(word)),
     }
+    sentences.end();
 }
 
 impl Text {
-    /// A text of `count` sentences, where `sentence(i, push)` pushes the words of each.
-    pub fn collect(
-        count: usize,
-        sentence: impl Fn(usize, &mut dyn FnMut(&str)) + Sync,
-    ) -> Result<Text, TooLarge> {
-        let mut parts: Vec<(Interner, Vec<WordId>)> = (0..count.div_ceil(SENTENCES_PER_JOB))
-            .into_par_iter()
-            .map(|job| {
-                let (mut interner, mut words) = (Interner::default(), Vec::new());
-                for i in job * SENTENCES_PER_JOB..count.min((job + 1) * SENTENCES_PER_JOB) {
-                    sentence(i, &mut |word| words.push(interner.add(word, 1)));
-                    words.push(END);
-                }
-                (interner, words)
-            })
-            .collect();
-        let positions: usize = parts.iter().map(|(_, words)| words.len()).sum();
-        if positions + count > MOST_POSITIONS {
-            return Err(TooLarge);
+    fn of_jobs(
+        jobs: usize,
+        budget: &Budget,
+        job: impl Fn(usize, &mut Sentences) + Sync,
+    ) -> Result<Text, TextError> {
+        let (vocabulary, words) = number(jobs, budget, job)?;
+        let count = words.iter().filter(|&&word| word == END).count();
+        // Positions are 32 bits wide, with room for the sentence marks that a language model adds.
+        if words.len() + 2 * count >= u32::MAX as usize {
+            return Err(TextError::TooLarge);
         }
-
-        let mut all = Interner::default();
-        let merged: Vec<Vec<WordId>> = (parts.iter())
-            .map(|(part, _)| {
-                (0..part.spans.len()).map(|id| all.add(part.word(id), part.counts[id])).collect()
-            })
-            .collect();
-        let mut by_frequency: Vec<usize> = (0..all.spans.len()).collect();
-        by_frequency.sort_by_key(|&id| Reverse(all.counts[id]));
-        let mut rank = vec![0; by_frequency.len()];
-        for (place, &id) in by_frequency.iter().enumerate() {
-            rank[id] = place as WordId;
-        }
-        parts.par_iter_mut().zip(&merged).for_each(|((_, words), merged)| {
-            for word in words.iter_mut().filter(|word| **word != END) {
-                *word = rank[merged[*word as usize] as usize];
-            }
-        });
-        let mut words = Vec::with_capacity(positions);
-        parts.into_iter().for_each(|(_, part)| words.extend(part));
-        Ok(Text::from_ids(Vocabulary::new(by_frequency.iter().map(|&id| all.word(id))), words))
+        Ok(Text::of_ids(vocabulary, words.into(), count, budget)?)
     }
 
-    fn from_ids(vocabulary: Vocabulary, words: Vec<WordId>) -> Text {
-        let ends = (1..).zip(&words).filter(|&(_, &word)| word == END).map(|(end, _)| end);
-        let starts: Vec<u32> = std::iter::once(0).chain(ends).collect();
-        Text { vocabulary, words: words.into(), starts: starts.into() }
+    fn of_ids(
+        vocabulary: Vocabulary,
+        words: Array<WordId>,
+        count: usize,
+        budget: &Budget,
+    ) -> Result<Text, WorkError> {
+        let mut starts = budget.zeroed(count + 1)?;
+        let ends = (1..).zip(&*words).filter(|&(_, &word)| word == END);
+        starts[1..].iter_mut().zip(ends).for_each(|(start, (end, _))| *start = end);
+        Ok(Text { vocabulary, words, starts: starts.into() })
+    }
+
+    /// A text of `count` sentences, where `sentence` adds the one with each index.
+    pub(crate) fn collect(
+        count: usize,
+        budget: &Budget,
+        sentence: impl Fn(usize, &mut Sentences) + Sync,
+    ) -> Result<Text, TextError> {
+        Text::of_jobs(count.div_ceil(SENTENCES_PER_JOB), budget, |job, sentences| {
+            (job * SENTENCES_PER_JOB..count.min((job + 1) * SENTENCES_PER_JOB))
+                .for_each(|i| sentence(i, sentences))
+        })
     }
 
     /// Lines that are already tokenised, split at ASCII white space.
-    pub fn from_tokens(lines: &[impl AsRef<str> + Sync]) -> Result<Text, TooLarge> {
-        Text::collect(lines.len(), |i, push| {
-            lines[i].as_ref().split_ascii_whitespace().for_each(push)
+    pub fn from_tokens(lines: &[impl AsRef<str> + Sync]) -> Result<Text, TextError> {
+        Text::collect(lines.len(), &Budget::default(), |i, sentences| {
+            add_line(lines[i].as_ref(), None, sentences)
         })
     }
 
@@ -125,33 +92,59 @@ impl Text {
     pub fn from_raw(
         lines: &[impl AsRef<str> + Sync],
         tokenizer: &Tokenizer,
-    ) -> Result<Text, TooLarge> {
-        Text::collect(lines.len(), |i, push| {
-            tokenizer.tokenize(lines[i].as_ref()).iter().for_each(|token| push(&token.text));
+    ) -> Result<Text, TextError> {
+        Text::collect(lines.len(), &Budget::default(), |i, sentences| {
+            add_line(lines[i].as_ref(), Some(tokenizer), sentences)
+        })
+    }
+
+    /// The lines of several files, one after another. Without a tokeniser, they are already tokenised.
+    pub fn from_files<'a>(
+        files: impl IntoIterator<Item = &'a Lines>,
+        tokenizer: Option<&Tokenizer>,
+        budget: &Budget,
+    ) -> Result<Text, TextError> {
+        let batches: Vec<&str> = files.into_iter().flat_map(Lines::batches).collect();
+        Text::of_jobs(batches.len(), budget, |job, sentences| {
+            batches[job].lines().for_each(|line| add_line(line, tokenizer, sentences))
         })
     }
 
     /// The sentences of several texts, one after another.
-    pub fn concat(texts: &[Text]) -> Result<Text, TooLarge> {
+    pub fn concat(texts: &[Text], budget: &Budget) -> Result<Text, TextError> {
         if let [only] = texts {
             return Ok(only.clone());
         }
-        let sentences: Vec<_> =
-            texts.iter().flat_map(|text| (0..text.len()).map(move |i| (text, i))).collect();
-        Text::collect(sentences.len(), |i, push| {
-            let (text, i) = sentences[i];
-            text.sentence(i).iter().for_each(|&id| push(text.vocabulary.word(id)));
+        let jobs: Vec<(&Text, usize)> = (texts.iter())
+            .flat_map(|text| (0..text.len()).step_by(SENTENCES_PER_JOB).map(move |i| (text, i)))
+            .collect();
+        Text::of_jobs(jobs.len(), budget, |job, sentences| {
+            let (text, first) = jobs[job];
+            for i in first..text.len().min(first + SENTENCES_PER_JOB) {
+                text.sentence(i).iter().for_each(|&id| sentences.push(text.vocabulary.word(id)));
+                sentences.end();
+            }
         })
     }
 
     /// The sentences with these indices, with the same ids.
     pub fn select(&self, indices: &[usize]) -> Text {
-        let mut words = Vec::with_capacity(self.words.len());
-        for &i in indices {
-            words.extend_from_slice(self.sentence(i));
-            words.push(END);
+        in_memory(|budget| self.select_within(indices.iter().copied(), budget))
+    }
+
+    /// As [`select`](Self::select), within a budget.
+    pub fn select_within(
+        &self,
+        indices: impl Iterator<Item = usize> + Clone,
+        budget: &Budget,
+    ) -> Result<Text, WorkError> {
+        let mut words = budget.zeroed(indices.clone().map(|i| self.span(i).len() + 1).sum())?;
+        let (mut filled, mut count) = (0, 0);
+        for span in indices.map(|i| self.span(i)) {
+            words[filled..=filled + span.len()].copy_from_slice(&self.words[span.start..=span.end]);
+            (filled, count) = (filled + span.len() + 1, count + 1);
         }
-        Text::from_ids(self.vocabulary.clone(), words)
+        Text::of_ids(self.vocabulary.clone(), words.into(), count, budget)
     }
 
     /// The words behind the ids.
@@ -211,16 +204,23 @@ impl Stored for Text {
     fn write<'a>(&'a self, writer: &mut Writer<'a>) {
         self.vocabulary.write(writer);
         writer.array(&self.words);
+        writer.array(&self.starts);
     }
 
     fn read(reader: &mut Reader) -> tolmach_store::Result<Self> {
         let vocabulary = Vocabulary::read(reader)?;
         // Training reads every word many times over, so checking each once costs nothing.
-        let words: Array<WordId> = reader.array()?;
-        let valid = |&word: &WordId| word == END || (word as usize) < vocabulary.len();
-        if !words.iter().all(valid) || words.last().is_some_and(|&last| last != END) {
-            return Err(reader.damaged("it has a word outside its vocabulary"));
+        let (words, starts): (Array<WordId>, Array<u32>) = (reader.array()?, reader.array()?);
+        let is_sentence = |&[start, end]: &[u32; 2]| {
+            let sentence = words.get(start as usize..end as usize).and_then(<[_]>::split_last);
+            sentence.is_some_and(|(&last, words)| {
+                last == END && words.iter().max().is_none_or(|&id| (id as usize) < vocabulary.len())
+            })
+        };
+        let spans_all = starts.first() == Some(&0) && starts.last() == Some(&(words.len() as u32));
+        if !spans_all || !starts.array_windows().all(is_sentence) {
+            return Err(reader.damaged("its sentences do not fit its words or its vocabulary"));
         }
-        Ok(Text::from_ids(vocabulary, words.to_vec()))
+        Ok(Text { vocabulary, words, starts })
     }
 }

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use hashbrown::HashMap;
 use rayon::prelude::*;
-use tolmach_store::{Array, Kind, Reader, Stored, Writer};
+use tolmach_store::{Array, Budget, Kind, Reader, Stored, Writer};
 
 use crate::case::{Shape, is_unit, is_word};
 use crate::chars::{ends_sentence, is_apostrophe};
 use crate::protected::is_protected;
-use crate::{Casing, Language, Text, TooLarge, Vocabulary, WordId};
+use crate::{Casing, Language, Text, TextError, Vocabulary, WordId};
 
 /// Words in capitals with fewer letters than this are taken for acronyms, unless all around them
 /// are in capitals too.
@@ -188,16 +188,17 @@ impl Truecaser {
     }
 
     /// Truecases every sentence of `text`.
-    pub fn apply_to_text(&self, text: &Text) -> Result<Text, TooLarge> {
+    pub fn apply_to_text(&self, text: &Text, budget: &Budget) -> Result<Text, TextError> {
         let vocabulary = text.vocabulary();
         let words: Vec<Word> = (0..vocabulary.len() as WordId)
             .into_par_iter()
             .map(|id| self.describe(vocabulary.word(id)))
             .collect();
-        Text::collect(text.len(), |i, push| {
+        Text::collect(text.len(), budget, |i, sentences| {
             let sentence: Vec<&Word> =
                 text.sentence(i).iter().map(|&id| &words[id as usize]).collect();
-            choose(&sentence, self.all_lower, push);
+            choose(&sentence, self.all_lower, |word| sentences.push(word));
+            sentences.end();
         })
     }
 

@@ -300,7 +300,7 @@ proptest! {
     fn a_corpus_and_a_line_are_truecased_alike(lines in prop::collection::vec(any_line(), 1..4), tag in any_tag()) {
         let text = Text::from_raw(&lines, &Tokenizer::new(&language(tag))).unwrap();
         let casing = Truecaser::train(&text, &language(tag));
-        let cased = casing.apply_to_text(&text).unwrap();
+        let cased = casing.apply_to_text(&text, &Default::default()).unwrap();
         for (line, ids) in lines.iter().zip(cased.sentences()) {
             let spelt: Vec<&str> = ids.iter().map(|&id| cased.vocabulary().word(id)).collect();
             prop_assert_eq!(truecase(&casing, line).0, spelt.join(" "));
@@ -333,12 +333,13 @@ let ids: Vec<_> = vocabulary.ids(words.iter().map(String::as_str)).collect();
     #[test]
     fn suffixes_group_equal_ngrams(lines in prop::collection::vec("([abc] ){0,7}", 1..6), n in 1u8..5) {
         let text = Text::from_tokens(&lines).unwrap();
-        let suffixes = Suffixes::sort(text.words(), text.vocabulary().len(), 4);
+        let suffixes = Suffixes::sort(text.words(), text.vocabulary().len(), 4, tolmach_store::Shard::WHOLE, &Default::default()).unwrap();
         let mut expected = std::collections::BTreeMap::<_, Vec<u32>>::new();
         for (position, ngram) in (0..).zip(text.words().windows(n.into())).filter(|(_, ngram)| !ngram.contains(&END)) {
             expected.entry(ngram).or_default().push(position);
         }
-        let mut found: Vec<Vec<u32>> = suffixes.ngrams(n, 0..suffixes.positions.len()).map(|ranks| suffixes.positions[ranks].to_vec()).collect();
+        let ranks: Vec<usize> = (0..suffixes.positions.len()).filter(|&rank| suffixes.lengths[rank] >= n).collect();
+        let mut found: Vec<Vec<u32>> = ranks.chunk_by(|_, &next| suffixes.shared[next] >= n).map(|run| run.iter().map(|&rank| suffixes.positions[rank]).collect()).collect();
         found.iter_mut().for_each(|positions| positions.sort_unstable());
         prop_assert_eq!(found, expected.into_values().collect::<Vec<_>>());
     }

@@ -1,8 +1,8 @@
 use serde::{Deserialize, Serialize};
 use tolmach_lm::LanguageModel;
 
+use crate::cache::OptionCache;
 use crate::coverage::WINDOW;
-use crate::options::OptionCache;
 use crate::sentence::Sentence;
 use crate::tables::Layout;
 use crate::{Derivation, Features, Stateful, Tables, Word, batch, n_best, stack};
@@ -151,6 +151,22 @@ impl Decoder {
             layout,
             settings,
         })
+    }
+
+    /// The same, but it looks each source phrase up and scores its translations only once, and keeps
+    /// them when its weights change. That suits tuning, and takes up to 100 MB.
+    pub fn remembering(mut self) -> Decoder {
+        self.cache.remember();
+        self
+    }
+
+    /// Changes the weights. Options are then ranked under the new ones.
+    pub fn set_weights(&mut self, weights: Features) -> Result<(), Error> {
+        self.settings.check(&weights)?;
+        self.layout = self.tables.layout(&self.stateful, &weights)?;
+        self.weights = weights;
+        self.cache.forget_ranks();
+        Ok(())
     }
 
     /// The tables.

@@ -21,6 +21,7 @@
 //! A [`Feature`] adds a feature function of your own.
 
 mod batch;
+mod cache;
 mod coverage;
 mod decoder;
 mod derivation;

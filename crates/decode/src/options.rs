@@ -2,20 +2,13 @@
 
 use std::f32::consts::LN_10;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, PoisonError, RwLock};
 
-use hashbrown::HashMap;
 use tolmach_lm::{LanguageModel, State};
 use tolmach_phrase::{Entries, Entry};
 
 use crate::features::{dot, finite};
-use crate::{Decoder, Origin, Tables};
+use crate::{Decoder, Origin};
 
-/// Source phrases with fewer entries than this are rare, and quick to rank again.
-const WORTH_CACHING: usize = 8;
-/// The cache starts afresh when it has this many choices, which take about 100 MB.
-const MOST_CACHED: usize = 400_000;
 /// How many entries ahead the language model is fetched.
 const LOOKAHEAD: usize = 4;
 
@@ -31,6 +24,7 @@ pub(crate) struct TargetWord {
 }
 
 /// One translation option.
+#[derive(Clone, Default)]
 pub(crate) struct Choice {
     /// The weighted score of the features that need no context.
     pub score: f32,
@@ -43,6 +37,8 @@ pub(crate) struct Choice {
     words: Range<u32>,
     /// The language model's state after the phrase on its own.
     state: State,
+    /// The language model's log10 of the phrase on its own.
+    inside: f32,
     /// `score`, and the weighted guess of the features that need context.
     estimate: f32,
     pub origin: Option<Origin>,
@@ -66,11 +62,11 @@ pub(crate) fn best_of(values: [f32; 4]) -> f32 {
     greater(greater(values[0], values[1]), greater(values[2], values[3]))
 }
 
-/// An entry that is being considered, with the part of its score that is quick to work out.
+/// An entry or a choice that is being considered, with the part of its score that is quick to work out.
 #[derive(Clone, Copy)]
-struct Candidate<'a> {
+struct Candidate<T> {
     origin: Origin,
-    entry: Entry<'a>,
+    item: T,
     score: f32,
     /// The guess of the stateful features.
     guess: f32,
@@ -82,48 +78,75 @@ impl Decoder {
             - self.weight(self.layout.word_penalty) * words as f32
     }
 
-    /// The entries of one table with the best estimates, up to the option limit.
-    fn best_entries<'a>(&self, table: usize, entries: Entries<'a>) -> Vec<Candidate<'a>> {
+    #[inline]
+    fn candidate<T>(
+        &self,
+        origin: Origin,
+        item: T,
+        scores: impl Iterator<Item = f32>,
+        target: impl ExactSizeIterator<Item = u32>,
+    ) -> Candidate<T> {
+        let table = origin.table as usize;
+        let weights = &self.weights.as_slice()[self.layout.translation[table].clone()];
+        let score = dot(scores.map(finite), weights) + self.penalties(target.len());
+        let spelt = target.map(|id| self.tables.phrases[table].target_words().word(id));
+        let guess = if self.stateful.is_empty() {
+            0.0
+        } else {
+            self.stateful_estimate(&spelt.collect::<Vec<_>>())
+        };
+        Candidate { origin, item, score, guess }
+    }
+
+    /// The candidates of one table's entries.
+    fn candidates<'a>(
+        &self,
+        table: usize,
+        entries: Entries<'a>,
+    ) -> impl ExactSizeIterator<Item = Candidate<Entry<'a>>> {
+        entries.enumerate().map(move |(index, entry)| {
+            let origin = Origin { table: table as u32, entry: index as u32 };
+            self.candidate(origin, entry, entry.scores(), entry.target.iter().copied())
+        })
+    }
+
+    /// The language model's log10 of each word of an entry, given nothing before it.
+    #[inline]
+    fn logs(&self, table: u32, target: &[u32]) -> impl Iterator<Item = f32> {
+        target.iter().scan(State::default(), move |state, &id| {
+            let log10;
+            (log10, *state) = self.lm().score(state, self.lm_id(table, id));
+            Some(finite(log10))
+        })
+    }
+
+    /// The candidates of one table with the best estimates, up to the option limit.
+    #[inline]
+    fn select<T, L: Iterator<Item = f32>>(
+        &self,
+        table: usize,
+        candidates: impl ExactSizeIterator<Item = Candidate<T>>,
+        logs: impl Fn(&T) -> L,
+    ) -> Vec<Candidate<T>> {
         let limit = self
             .settings
             .option_limit
             .min(*self.tables.option_limits.get(table).unwrap_or(&usize::MAX))
             .max(1);
-        let weights = &self.weights.as_slice()[self.layout.translation[table].clone()];
-        let spelt = |entry: &Entry| {
-            entry
-                .target
-                .iter()
-                .map(|&id| self.tables.phrases[table].target_words().word(id))
-                .collect::<Vec<_>>()
-        };
-        let few = entries.len() <= limit;
-        let candidates = entries.zip(0..).map(|(entry, index)| Candidate {
-            origin: Origin { table: table as u32, entry: index },
-            score: dot(entry.scores().map(finite), weights) + self.penalties(entry.target.len()),
-            guess: if self.stateful.is_empty() {
-                0.0
-            } else {
-                self.stateful_estimate(&spelt(&entry))
-            },
-            entry,
-        });
-        if few {
+        if candidates.len() <= limit {
             return candidates.collect();
         }
         let lm_weight = self.weight(self.layout.lm) * LN_10;
-        let mut best: Vec<(f32, Candidate)> = Vec::with_capacity(limit + 1);
+        let mut best: Vec<(f32, Candidate<T>)> = Vec::with_capacity(limit + 1);
         for candidate in candidates {
             let worst = if best.len() < limit { f32::NEG_INFINITY } else { best[limit - 1].0 };
-            let (mut estimate, mut state) = (candidate.score + candidate.guess, State::default());
-            for &id in candidate.entry.target {
-                // A log probability can only lower the estimate, so most entries need no query.
-                if estimate <= worst && lm_weight >= 0.0 {
-                    break;
-                }
-                let log10;
-                (log10, state) = self.lm().score(&state, self.lm_id(table as u32, id));
-                estimate += lm_weight * finite(log10);
+            let (mut estimate, mut logs) =
+                (candidate.score + candidate.guess, logs(&candidate.item));
+            // A log probability can only lower the estimate, so most entries need no query.
+            while (estimate > worst || lm_weight < 0.0)
+                && let Some(log10) = logs.next()
+            {
+                estimate += lm_weight * log10;
             }
             if estimate > worst {
                 best.insert(
@@ -135,52 +158,62 @@ impl Decoder {
         }
         best.into_iter().map(|(_, candidate)| candidate).collect()
     }
+}
 
-    #[inline]
-    fn lm_id(&self, table: u32, id: u32) -> u32 {
-        let Some(known) = self.cache.lm_ids[table as usize].get(id as usize) else {
-            return self.lm().unknown();
-        };
-        known.load(Relaxed).checked_sub(1).unwrap_or_else(|| {
-            let lm = self.lm().id(self.tables.phrases[table as usize].target_words().word(id));
-            known.store(lm.wrapping_add(1), Relaxed);
-            lm
-        })
+/// Every translation of a source phrase, with all that the weights do not change.
+pub(crate) struct Unranked {
+    all: Options,
+    /// The language model's log10 of each of its words.
+    logs: Vec<f32>,
+}
+
+impl Unranked {
+    /// `found` has the entries of each table that has any.
+    pub fn new(decoder: &Decoder, found: Vec<(usize, Entries)>) -> Unranked {
+        let candidates: Vec<_> = found
+            .into_iter()
+            .flat_map(|(table, entries)| decoder.candidates(table, entries))
+            .collect();
+        let all = Options::new(decoder, &candidates);
+        let logs =
+            candidates.iter().flat_map(|entry| decoder.logs(entry.origin.table, entry.item.target));
+        Unranked { all, logs: logs.collect() }
     }
 
-    /// The options of a source phrase, if a table has it. `ids` holds its ids in each table in turn.
-    pub(crate) fn options(&self, ids: &[u32]) -> Option<Arc<Options>> {
-        if let Some(cached) =
-            self.cache.options.read().unwrap_or_else(PoisonError::into_inner).0.get(ids)
-        {
-            return Some(cached.clone());
-        }
-        let (mut candidates, mut count) = (Vec::new(), 0);
-        for (table, (phrases, ids)) in self
-            .tables
-            .phrases
-            .iter()
-            .zip(ids.chunks(ids.len() / self.tables.phrases.len()))
-            .enumerate()
-        {
-            let entries = phrases.lookup(ids);
-            count += entries.len();
-            candidates.append(&mut self.best_entries(table, entries));
-        }
-        if candidates.is_empty() {
-            return None;
-        }
-        let options = Arc::new(Options::new(self, &candidates));
-        if count >= WORTH_CACHING {
-            let (cache, size) =
-                &mut *self.cache.options.write().unwrap_or_else(PoisonError::into_inner);
-            if *size > MOST_CACHED {
-                (*cache, *size) = Default::default();
+    pub fn len(&self) -> usize {
+        self.all.choices.len()
+    }
+
+    /// What [`Options::best`] would give, with no look-up.
+    pub fn rank(&self, decoder: &Decoder) -> Options {
+        let (all, mut options) = (&self.all, Options::default());
+        options.words.reserve_exact(all.words.len());
+        options.scores.reserve_exact(all.scores.len());
+        let origin = |choice: &Choice| choice.origin.unwrap_or(Origin { table: 0, entry: 0 });
+        for choices in all.choices.chunk_by(|a, b| origin(a).table == origin(b).table) {
+            let candidates = choices.iter().map(|choice| {
+                let scores = all.scores(choice)[decoder.layout.reordering_scores..].iter().copied();
+                decoder.candidate(
+                    origin(choice),
+                    choice,
+                    scores,
+                    all.words(choice).iter().map(|word| word.id),
+                )
+            });
+            let logs = |choice: &&Choice| {
+                self.logs[choice.words.start as usize..choice.words.end as usize].iter().copied()
+            };
+            let best = decoder.select(origin(&choices[0]).table as usize, candidates, logs);
+            options.choices.reserve_exact(best.len());
+            for Candidate { item, score, guess, .. } in best {
+                let words =
+                    options.words.len() as u32..(options.words.len() + item.words.len()) as u32;
+                options.words.extend(all.words(item));
+                options.scores.extend(all.scores(item));
+                options.push(decoder, Choice { words, score, ..item.clone() }, guess);
             }
-            *size += options.choices.len();
-            cache.insert(ids.to_vec(), options.clone());
         }
-        Some(options)
+        options.rank()
     }
 }
 
@@ -199,31 +232,41 @@ impl Options {
         options.rank()
     }
 
-    fn new(decoder: &Decoder, candidates: &[Candidate]) -> Options {
+    /// The best of the entries that each table has `found`.
+    pub fn best<'a>(decoder: &Decoder, found: Vec<(usize, Entries<'a>)>) -> Options {
+        let mut best = Vec::new();
+        for (table, entries) in found {
+            let logs = |entry: &Entry<'a>| decoder.logs(table as u32, entry.target);
+            best.append(&mut decoder.select(table, decoder.candidates(table, entries), logs));
+        }
+        Options::new(decoder, &best).rank()
+    }
+
+    fn new(decoder: &Decoder, candidates: &[Candidate<Entry>]) -> Options {
         let mut options = Options::default();
         options.choices.reserve_exact(candidates.len());
         options
             .words
-            .reserve_exact(candidates.iter().map(|candidate| candidate.entry.target.len()).sum());
+            .reserve_exact(candidates.iter().map(|candidate| candidate.item.target.len()).sum());
         options.scores.reserve_exact(
             candidates
                 .iter()
-                .map(|Candidate { entry, .. }| entry.reordering.len() + entry.scores().len())
+                .map(|Candidate { item: entry, .. }| entry.reordering.len() + entry.scores().len())
                 .sum(),
         );
-        let words = |candidate: &Candidate<'_>| {
+        let words = |candidate: &Candidate<Entry>| {
             let table = candidate.origin.table;
             move |&id: &u32| (id, decoder.lm_id(table, id))
         };
-        let fetch = |candidate: &Candidate| {
+        let fetch = |candidate: &Candidate<Entry>| {
             decoder.lm().prefetch_phrase(
-                candidate.entry.target.iter().map(words(candidate)).map(|(_, lm)| lm),
+                candidate.item.target.iter().map(words(candidate)).map(|(_, lm)| lm),
             )
         };
         candidates.iter().take(LOOKAHEAD).for_each(fetch);
         for (at, candidate) in candidates.iter().enumerate() {
             candidates.get(at + LOOKAHEAD).inspect(|ahead| fetch(ahead));
-            let Candidate { origin, entry, score, guess } = *candidate;
+            let Candidate { origin, item: entry, score, guess } = *candidate;
             options
                 .scores
                 .extend(entry.reordering.iter().copied().chain(entry.scores()).map(finite));
@@ -234,7 +277,7 @@ impl Options {
                 Some(origin),
             );
         }
-        options.rank()
+        options
     }
 
     /// Adds the choice whose scores have just been put at the end of `self.scores`.
@@ -255,6 +298,22 @@ impl Options {
             .iter_mut()
             .rev()
             .fold(0.0, |after, word| after + std::mem::replace(&mut word.rest, after));
+        let choice = Choice {
+            score,
+            first: self.words.get(start).copied(),
+            words: start as u32..self.words.len() as u32,
+            state,
+            inside,
+            origin,
+            ..Choice::default()
+        };
+        self.push(decoder, choice, guess);
+    }
+
+    /// As [`add`](Self::add) for a choice that has its words and its score, and lacks the rest of what
+    /// depends on the weights.
+    #[inline]
+    fn push(&mut self, decoder: &Decoder, choice: Choice, guess: f32) {
         let scores =
             self.choices.last().map_or(0, |last| last.scores.end)..self.scores.len() as u32;
         let weighted = |direction: usize| {
@@ -269,16 +328,14 @@ impl Options {
         };
         let (backward, forward) = (weighted(0), weighted(1));
         self.choices.push(Choice {
-            score,
             backward,
             forward,
             best_forward: best_of(forward),
-            first: self.words.get(start).copied(),
-            words: start as u32..self.words.len() as u32,
-            state,
-            estimate: score + guess + decoder.weight(decoder.layout.lm) * LN_10 * inside,
-            origin,
+            estimate: choice.score
+                + guess
+                + decoder.weight(decoder.layout.lm) * LN_10 * choice.inside,
             scores,
+            ..choice
         });
     }
 
@@ -343,28 +400,5 @@ impl Options {
             total += log10;
         }
         finite(total)
-    }
-}
-
-/// Options by the ids of their source phrase, and how many choices they have in all.
-type Cached = (HashMap<Vec<u32>, Arc<Options>>, usize);
-
-/// What sentences can share. It changes no result.
-pub(crate) struct OptionCache {
-    /// For each table's target words: one more than the id in the language model, or 0 until needed.
-    lm_ids: Vec<Vec<AtomicU32>>,
-    options: RwLock<Cached>,
-}
-
-impl OptionCache {
-    pub fn new(tables: &Tables) -> Self {
-        OptionCache {
-            lm_ids: tables
-                .phrases
-                .iter()
-                .map(|table| bytemuck::zeroed_vec(table.target_words().len()))
-                .collect(),
-            options: RwLock::default(),
-        }
     }
 }

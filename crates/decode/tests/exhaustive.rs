@@ -306,6 +306,24 @@ proptest! {
     }
 
     #[test]
+    fn remembered_options_are_ranked_under_new_weights_as_fresh_ones_are(
+        model in model(),
+        source in prop::collection::vec("[a-dq]", 1..12),
+        option_limit in 1usize..4,
+    ) {
+        let settings = Settings { beam: 5, option_limit, ..Settings::default() };
+        let mut remembering = model.decoder(settings).remembering();
+        for turn in 0..3 {
+            let mut weights = model.weights.clone();
+            weights.as_mut_slice().rotate_left(turn);
+            remembering.set_weights(weights.clone()).unwrap();
+            let fresh = Decoder::new(model.tables.clone(), weights, settings).unwrap();
+            let [found, expected] = [&remembering, &fresh].map(|decoder| format!("{:?}", decoder.decode(&source, NBest::distinct(5))));
+            prop_assert_eq!(found, expected);
+        }
+    }
+
+    #[test]
     fn a_search_in_which_everything_ties_still_ends(model in model(), source in prop::collection::vec("[a-d]", 30)) {
         let decoder = Model { weights: model.weights.zeroed(), ..model }.decoder(Settings { beam: 5, ..Settings::default() });
         prop_assert_eq!(decoder.decode(&source, NBest::distinct(5))[0].phrases.iter().map(|phrase| phrase.source.len()).sum::<usize>(), 30);

@@ -1,46 +1,41 @@
 //! Where each pair's words meet in the translation table. Found once, and used by every iteration.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 use tolmach_corpus::{Bitext, Suffixes, WordId};
+use tolmach_store::{Budget, Buffer, Shard, WorkError};
 
 use crate::TranslationTable;
 
 /// A pair with more words than this on a side is not aligned: its cost grows with the square.
 pub const MAX_LENGTH: usize = 1024;
 
-/// A corpus whose cells do not fit in memory.
-#[derive(Debug, thiserror::Error)]
-#[error("aligning this corpus needs {} GB of memory, which is not available; use fewer or shorter pairs", .0.div_ceil(1 << 28))]
-pub struct TooManyCells(usize);
-
 pub(crate) struct Cells {
     /// For each pair, source word and target word: the target word's place in the source word's row.
-    columns: Vec<u32>,
+    columns: Buffer<u32>,
     starts: Vec<usize>,
 }
 
 impl Cells {
     /// The cells of every pair, and a uniform table with just those cells.
-    pub fn find(bitext: &Bitext) -> Result<(Cells, TranslationTable), TooManyCells> {
+    pub fn find(bitext: &Bitext, budget: &Budget) -> Result<(Cells, TranslationTable), WorkError> {
         let (source, target) = (bitext.source(), bitext.target());
         let mut starts = vec![0];
-        let mut pair_of = Vec::with_capacity(source.words().len());
+        let mut pair_of = budget.zeroed(source.words().len())?;
         for pair in 0..bitext.len() {
             let [i, j] = bitext.lengths(pair);
             starts.push(starts[pair] + if i.max(j) <= MAX_LENGTH { i * j } else { 0 });
-            pair_of.resize(pair_of.len() + i + 1, pair as u32);
+            pair_of[source.span(pair)].fill(pair as u32);
         }
-        let total = starts[bitext.len()];
+        let mut cells = budget.zeroed(starts[bitext.len()])?;
         // Each source word writes its own parts, scattered through the array: hence the atomics.
-        let columns: Vec<AtomicU32> =
-            bytemuck::allocation::try_zeroed_vec(total).map_err(|()| TooManyCells(total))?;
+        let columns = cells.atomics();
 
         // Going word by word, one dense array does the work of a hash table.
-        let occurrences = Suffixes::sort(source.words(), source.vocabulary().len(), 1);
+        let occurrences =
+            Suffixes::sort(source.words(), source.vocabulary().len(), 1, Shard::WHOLE, budget)?;
         let row = |column_of: &mut Vec<u32>, word: WordId| {
             let meetings =
                 occurrences.positions[occurrences.ranks(word)].iter().filter_map(|&position| {
@@ -81,8 +76,10 @@ impl Cells {
             .with_max_len(32)
             .map(|word| row(&mut own(), word))
             .collect();
-        let columns = columns.into_iter().map(AtomicU32::into_inner).collect();
-        Ok((Cells { columns, starts }, TranslationTable::uniform(&rows, target.vocabulary().len())))
+        Ok((
+            Cells { columns: cells, starts },
+            TranslationTable::uniform(&rows, target.vocabulary().len()),
+        ))
     }
 
     /// The columns of one pair, source word by source word. Empty if it cannot be aligned.

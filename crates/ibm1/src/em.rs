@@ -4,10 +4,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 use tolmach_corpus::{Bitext, WordId};
+use tolmach_store::{Budget, WorkError};
 
 use crate::cells::Cells;
 use crate::counts::Counts;
-use crate::{AlignmentModel, FIXED_ONE, Matrix, TooManyCells, TranslationTable};
+use crate::{AlignmentModel, FIXED_ONE, Matrix, TranslationTable};
 
 const PAIRS_PER_JOB: usize = 64;
 /// Each thread counts in an array of its own. Threads past the second are used only while their
@@ -39,9 +40,13 @@ pub struct Em<'a> {
 }
 
 impl<'a> Em<'a> {
-    /// Starts from uniform probabilities.
-    pub fn new(bitext: &'a Bitext, estimation: Estimation) -> Result<Self, TooManyCells> {
-        let (cells, table) = Cells::find(bitext)?;
+    /// Starts from uniform probabilities. The budget holds four bytes for each two words that meet in a pair.
+    pub fn new(
+        bitext: &'a Bitext,
+        estimation: Estimation,
+        budget: &Budget,
+    ) -> Result<Self, WorkError> {
+        let (cells, table) = Cells::find(bitext, budget)?;
         let mut counts = vec![Counts::new(&table, estimation.agreement)];
         let threads =
             rayon::current_num_threads().min((COUNT_BYTES / counts[0].bytes().max(1)).max(2));

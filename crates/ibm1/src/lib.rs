@@ -8,7 +8,7 @@
 //! use tolmach_ibm1::{Direction, Em, Estimation, Model1};
 //!
 //! let bitext = Bitext::from_tokens(&["das Haus", "das Buch", "ein Buch"], &["the house", "the book", "a book"])?;
-//! let mut em = Em::new(&bitext, Estimation::PLAIN)?;
+//! let mut em = Em::new(&bitext, Estimation::PLAIN, &Default::default())?;
 //! for _ in 0..20 {
 //!     em.iterate(&mut [Model1, Model1]);
 //! }
@@ -26,7 +26,7 @@ mod matrix;
 mod models;
 mod table;
 
-pub use cells::{MAX_LENGTH, TooManyCells};
+pub use cells::MAX_LENGTH;
 pub use em::{Em, Estimation};
 pub use matrix::Matrix;
 pub use models::{Model1, Model2};

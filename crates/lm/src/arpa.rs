@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 use tolmach_corpus::{Escaping, LineReader, ReadError, Vocabulary, WordId};
+use tolmach_store::in_memory;
 
 use crate::model::Marks;
 use crate::probing::Level;
@@ -79,7 +80,7 @@ struct Parser {
     ended: bool,
     unigrams: Vec<(String, f32, f32)>,
     vocabulary: Vocabulary,
-    levels: Vec<Level>,
+    levels: Vec<Level<Vec<u32>, Vec<f32>>>,
     /// For each level, the index of each n-gram by its suffix and first word.
     indices: Vec<HashMap<(u32, WordId), u32>>,
 }
@@ -306,14 +307,22 @@ impl LanguageModel {
         if let Some(highest) = levels.last_mut() {
             highest.backoffs.clear();
         }
-        Ok(LanguageModel::new(vocabulary, &levels))
+        let finish = |level: Level<Vec<u32>, Vec<f32>>| Level {
+            first: level.first.into(),
+            suffix: level.suffix.into(),
+            context: level.context.into(),
+            probabilities: level.probabilities.into(),
+            backoffs: level.backoffs.into(),
+        };
+        let levels = levels.into_iter().map(finish).collect();
+        Ok(in_memory(|budget| LanguageModel::new(vocabulary, levels, budget)))
     }
 
     /// Writes the model in ARPA format.
     pub fn write_arpa(&self, out: &mut dyn Write, escaping: Escaping) -> io::Result<()> {
         let mut spellings = self.vocabulary().exported(escaping);
         spellings.extend(MARKS.map(Into::into));
-        let lists = self.list();
+        let lists = in_memory(|budget| self.list(budget));
         let entries =
             |level: usize| if level == 0 { self.unigrams() } else { &lists[level - 1].entries };
         let line = |text: &mut String, level: usize, mut index: usize| {

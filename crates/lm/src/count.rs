@@ -1,76 +1,134 @@
 //! The n-grams of a text, with the adjusted counts of Kneser-Ney.
 
-use rayon::prelude::*;
-use tolmach_corpus::{END, Suffixes, Text, WordId};
+use std::ops::Range;
 
+use rayon::prelude::*;
+use tolmach_corpus::{END, Piece, Suffixes, Text, WordId};
+use tolmach_store::{
+    Array, Budget, Buffer, Kind, Reader, Shard, Stored, WorkError, Writer, prefetch,
+};
+
+use crate::MAX_ORDER;
+use crate::discount::{HavingCount, having_count};
 use crate::model::Marks;
 
-/// The n-grams of one order. Unigrams are numbered by word id and have counts alone.
-#[derive(Default)]
-pub(crate) struct Ngrams {
-    /// The first word of each.
-    pub first: Vec<WordId>,
-    /// The n-gram of the next lower order without the first word.
-    pub suffix: Vec<u32>,
-    /// The n-gram of the next lower order without the last word.
-    pub context: Vec<u32>,
+/// How many ranks ahead the text is fetched.
+const LOOKAHEAD: usize = 12;
+
+/// The n-grams of one order that end in a range of words, sorted from their last word back.
+pub(crate) struct Counted {
+    /// The first word of each. Every word of the range is a unigram.
+    pub first: Array<WordId>,
     /// At the highest order or the start of a sentence, how often it occurs. Otherwise, how many
     /// different words come before it.
-    pub counts: Vec<u32>,
+    pub counts: Array<u32>,
+    pub having_count: HavingCount,
 }
 
-/// The n-grams of each order from 1.
-pub(crate) fn count(text: &Text, order: u8, marks: Marks) -> Vec<Ngrams> {
-    // With each sentence backwards, sorting groups the n-grams that share their last words.
-    let mut words = Vec::with_capacity(text.words().len() + 2 * text.len());
-    for sentence in text.sentences() {
-        words.push(marks.end);
-        words.extend(sentence.iter().rev());
-        words.extend([marks.start, END]);
-    }
-    let suffixes = Suffixes::sort(&words, marks.words(), order);
-    let all = 0..suffixes.positions.len();
-    let adjusted = |n: u8, ranks: std::ops::Range<usize>| -> u32 {
-        let extended = n < order && suffixes.lengths[ranks.start] > n;
-        if extended {
-            suffixes.shared[ranks].iter().filter(|&&shared| shared <= n).count() as u32
-        } else {
-            ranks.len() as u32
-        }
+/// One shard's n-grams in some sentences, for each order from 1.
+pub(crate) fn count(
+    text: &Text,
+    sentences: Range<usize>,
+    order: usize,
+    shard: Shard,
+    budget: &Budget,
+) -> Result<Vec<Counted>, WorkError> {
+    let marks = Marks::after(text.vocabulary());
+    let words = backwards(text, sentences, marks, budget)?;
+    let suffixes = Suffixes::sort(&words, marks.words(), order as u8, shard, budget)?;
+    // The orders, less one, of the n-grams above unigrams that first occur at a rank.
+    let new_at = |rank: usize| {
+        usize::from(suffixes.shared[rank].max(1))..usize::from(suffixes.lengths[rank])
     };
 
-    let of_order = |n: u8| {
-        let mut ngrams = Ngrams::default();
-        if n == 1 {
-            let count = |word: WordId| {
-                Some(suffixes.ranks(word))
-                    .filter(|ranks| !ranks.is_empty() && word != marks.start)
-                    .map_or(0, |ranks| adjusted(1, ranks))
-            };
-            ngrams.counts = (0..marks.words() as WordId).map(count).collect();
-            return ngrams;
+    let size = |piece: &Piece| {
+        let mut sizes = [0; MAX_ORDER];
+        sizes[0] = piece.words.len();
+        for new in piece.ranks.clone().map(new_at) {
+            (0..).zip(&mut sizes).for_each(|(n, size)| *size += usize::from(new.contains(&n)));
         }
-        // The shorter n-gram that ends at each position. A bigram's is the word itself.
-        let mut shorter = Vec::new();
-        if n > 2 {
-            shorter = vec![0; words.len()];
-            for (id, ranks) in (0..).zip(suffixes.ngrams(n - 1, all.clone())) {
-                suffixes.positions[ranks]
-                    .iter()
-                    .for_each(|&position| shorter[position as usize] = id);
+        sizes
+    };
+    let sizes: Vec<_> = suffixes.pieces.par_iter().map(size).collect();
+    let level = |n: usize| {
+        let total = sizes.iter().map(|sizes| sizes[n]).sum();
+        Ok([budget.zeroed::<u32>(total)?, budget.zeroed(total)?])
+    };
+    let mut levels = (0..order).map(level).collect::<Result<Vec<_>, WorkError>>()?;
+    let mut rest: Vec<_> =
+        levels.iter_mut().map(|level| level.each_mut().map(|all| &mut all[..])).collect();
+    let mut split = |sizes: &[usize; MAX_ORDER]| -> Vec<[&mut [u32]; 2]> {
+        let own = rest.iter_mut().zip(sizes);
+        own.map(|(rest, &size)| {
+            rest.each_mut().map(|rest| rest.split_off_mut(..size).unwrap_or_default())
+        })
+        .collect()
+    };
+    let jobs: Vec<_> = suffixes.pieces.iter().zip(sizes.iter().map(&mut split)).collect();
+
+    jobs.into_par_iter().with_max_len(1).for_each(|(piece, mut levels)| {
+        let mut filled = [0; MAX_ORDER];
+        for word in piece.words.clone() {
+            levels[0][0][filled[0]] = word;
+            filled[0] += 1;
+            // The start mark is only ever a context.
+            for rank in suffixes.ranks(word).filter(|_| word != marks.start) {
+                prefetch(
+                    &words,
+                    suffixes.positions.get(rank + LOOKAHEAD).map_or(0, |&at| at as usize + 2),
+                );
+                let (position, new) = (suffixes.positions[rank] as usize, new_at(rank));
+                let longest = new.end - 1;
+                for n in new {
+                    levels[n - 1][1][filled[n - 1] - 1] += 1;
+                    levels[n][0][filled[n]] = words[position + n];
+                    filled[n] += 1;
+                }
+                levels[longest][1][filled[longest] - 1] += 1;
             }
         }
-        let shorter = if n > 2 { &shorter } else { &words };
-        let positions: Vec<u32>;
-        (positions, ngrams.counts) = suffixes
-            .ngrams(n, all.clone())
-            .map(|ranks| (suffixes.positions[ranks.start], adjusted(n, ranks)))
-            .unzip();
-        (ngrams.suffix, ngrams.context) =
-            positions.iter().map(|&at| (shorter[at as usize], shorter[at as usize + 1])).unzip();
-        ngrams.first =
-            positions.iter().map(|&at| words[at as usize + usize::from(n) - 1]).collect();
-        ngrams
+    });
+    let finish = |[first, counts]: [Buffer<u32>; 2]| Counted {
+        having_count: having_count(&counts),
+        first: first.into(),
+        counts: counts.into(),
     };
-    (1..=order).into_par_iter().with_max_len(1).map(of_order).collect()
+    Ok(levels.into_par_iter().map(finish).collect())
+}
+
+/// Each sentence backwards between its marks, so that sorting groups n-grams by their last words.
+fn backwards(
+    text: &Text,
+    sentences: Range<usize>,
+    marks: Marks,
+    budget: &Budget,
+) -> Result<Buffer<WordId>, WorkError> {
+    let mut words = budget.zeroed(sentences.clone().map(|i| text.span(i).len() + 3).sum())?;
+    let mut filled = 0;
+    for sentence in sentences.map(|i| text.sentence(i)) {
+        let own = &mut words[filled..][..sentence.len() + 3];
+        own[0] = marks.end;
+        own[1..].iter_mut().zip(sentence.iter().rev()).for_each(|(slot, &word)| *slot = word);
+        own[sentence.len() + 1..].copy_from_slice(&[marks.start, END]);
+        filled += own.len();
+    }
+    Ok(words)
+}
+
+impl Stored for Counted {
+    const KIND: Kind = Kind::new("counted", 1);
+
+    fn write<'a>(&'a self, writer: &mut Writer<'a>) {
+        writer.array(&self.first);
+        writer.array(&self.counts);
+        writer.value(&self.having_count);
+    }
+
+    fn read(reader: &mut Reader) -> tolmach_store::Result<Self> {
+        Ok(Counted {
+            first: reader.array()?,
+            counts: reader.array()?,
+            having_count: reader.value()?,
+        })
+    }
 }

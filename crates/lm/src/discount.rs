@@ -7,10 +7,17 @@ pub struct Discounts {
     pub fallback: bool,
 }
 
+/// How many n-grams have each count from 0 to 4.
+pub(crate) type HavingCount = [u64; 5];
+
+pub(crate) fn having_count(counts: &[u32]) -> HavingCount {
+    std::array::from_fn(|wanted| {
+        counts.iter().filter(|&&count| count == wanted as u32).count() as u64
+    })
+}
+
 impl Discounts {
-    pub(crate) fn estimate(counts: &[u32]) -> Discounts {
-        let mut having = [0u64; 6];
-        counts.iter().for_each(|&count| having[count.min(5) as usize] += 1);
+    pub(crate) fn estimate(having: HavingCount) -> Discounts {
         let n = having.map(|number| number as f64);
         let y = n[1] / (n[1] + 2.0 * n[2]);
         let amounts = [1, 2, 3].map(|k| k as f64 - (k + 1) as f64 * y * n[k + 1] / n[k]);
@@ -21,6 +28,7 @@ impl Discounts {
 
     #[inline]
     pub(crate) fn of(&self, count: u32) -> f64 {
-        if count == 0 { 0.0 } else { self.amounts[count.min(3) as usize - 1] }
+        let [one, two, more] = self.amounts;
+        [0.0, one, two, more][count.min(3) as usize]
     }
 }

@@ -5,6 +5,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use tolmach_corpus::WordId;
+use tolmach_store::{Budget, Buffer, WorkError};
 
 /// What the model knows of one n-gram. Probabilities are log10.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -33,12 +34,11 @@ pub(crate) fn extend(hash: u64, first: WordId) -> u64 {
 }
 
 /// The n-grams of one order, as they are listed for export or conversion.
-#[derive(Default)]
 pub(crate) struct Listed {
-    pub first: Vec<WordId>,
+    pub first: Buffer<WordId>,
     /// The index, in the list of the order below, of the n-gram without its first word.
-    pub suffix: Vec<u32>,
-    pub entries: Vec<Entry>,
+    pub suffix: Buffer<u32>,
+    pub entries: Buffer<Entry>,
 }
 
 /// The n-grams above unigrams. Level 0 holds the bigrams.
@@ -75,24 +75,33 @@ pub(crate) trait Index {
     fn each(&self, level: usize, emit: impl FnMut(usize, usize, WordId, Entry));
 
     /// The n-grams of `levels` levels. Those that a damaged table has cut loose are left out.
-    fn list(&self, levels: usize, words: usize) -> Vec<Listed> {
-        let mut index_of: Vec<u32> = (0..words as u32).collect();
+    fn list(&self, levels: usize, words: usize, budget: &Budget) -> Result<Vec<Listed>, WorkError> {
+        // By slot: one more than the index in the list of the level below, or 0.
+        let mut index_of = budget.tabulate(words, |word| word as u32 + 1)?;
         let list = |level: usize| {
-            let (mut listed, mut indices) = (Listed::default(), Vec::new());
+            let linked = |suffix_slot: usize, first: WordId| {
+                index_of.get(suffix_slot)?.checked_sub(1).filter(|_| (first as usize) < words)
+            };
+            let (mut count, mut slots) = (0, 0);
+            self.each(level, |slot, suffix_slot, first, _| {
+                count += usize::from(linked(suffix_slot, first).is_some());
+                slots = slots.max(slot + 1);
+            });
+            let mut listed = Listed {
+                first: budget.zeroed(count)?,
+                suffix: budget.zeroed(count)?,
+                entries: budget.zeroed(count)?,
+            };
+            let (mut indices, mut i) = (budget.zeroed(slots)?, 0);
             self.each(level, |slot, suffix_slot, first, entry| {
-                if let Some(&suffix) = index_of
-                    .get(suffix_slot)
-                    .filter(|&&suffix| suffix != u32::MAX && (first as usize) < words)
-                {
-                    indices.resize(indices.len().max(slot + 1), u32::MAX);
-                    indices[slot] = listed.first.len() as u32;
-                    listed.first.push(first);
-                    listed.suffix.push(suffix);
-                    listed.entries.push(entry);
+                if let Some(suffix) = linked(suffix_slot, first) {
+                    (listed.first[i], listed.suffix[i], listed.entries[i]) = (first, suffix, entry);
+                    i += 1;
+                    indices[slot] = i as u32;
                 }
             });
             index_of = indices;
-            listed
+            Ok(listed)
         };
         (0..levels).map(list).collect()
     }

@@ -21,15 +21,19 @@ mod count;
 mod discount;
 mod estimate;
 mod index;
+mod mixture;
 mod model;
 mod probing;
+mod prune;
 mod quantize;
 mod query;
+mod smooth;
+mod tree;
 mod trie;
 
 pub use arpa::ArpaError;
 pub use discount::Discounts;
-pub use estimate::{Error, Estimate, check_order, estimate};
+pub use estimate::{Domains, Error, Estimate, Settings, estimate, estimate_on};
 pub use model::{LanguageModel, SentenceScore};
 pub use query::State;
 

@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use multiversion::multiversion;
 use tolmach_corpus::{Vocabulary, WordId};
-use tolmach_store::{Array, Kind, Reader, Stored, Writer};
+use tolmach_store::{Array, Budget, Kind, Reader, Stored, WorkError, Writer, in_memory};
 
 use crate::batch::Batch;
 use crate::index::{Entry, Index, Listed};
@@ -81,24 +81,31 @@ pub struct LanguageModel {
 }
 
 impl LanguageModel {
-    pub(crate) fn new(vocabulary: Vocabulary, levels: &[Level]) -> Self {
-        let (unigrams, tables) = probing::build(levels);
+    pub(crate) fn new(
+        vocabulary: Vocabulary,
+        levels: Vec<Level>,
+        budget: &Budget,
+    ) -> Result<Self, WorkError> {
+        let (unigrams, tables) = probing::build(&levels, budget)?;
         let counts = levels.iter().map(|level| level.probabilities.len() as u64).collect();
-        LanguageModel {
+        Ok(LanguageModel {
             marks: Marks::after(&vocabulary),
             vocabulary,
             counts,
             unigrams,
             layout: Layout::Exact(tables),
-        }
+        })
     }
 
     /// The same n-grams in about a fifth of the space, with scores of eight bits and slower queries.
     pub fn to_compact(&self) -> LanguageModel {
-        LanguageModel {
-            layout: Layout::Compact(Trie::new(&self.list(), self.unigrams.len())),
-            ..self.clone()
-        }
+        in_memory(|budget| self.to_compact_within(budget))
+    }
+
+    /// As [`to_compact`](Self::to_compact), within a budget.
+    pub fn to_compact_within(&self, budget: &Budget) -> Result<LanguageModel, WorkError> {
+        let trie = Trie::new(self.list(budget)?, self.unigrams.len(), budget)?;
+        Ok(LanguageModel { layout: Layout::Compact(trie), ..self.clone() })
     }
 
     /// Whether its scores are rounded to eight bits.
@@ -116,10 +123,10 @@ impl LanguageModel {
     }
 
     /// The n-grams from bigrams up.
-    pub(crate) fn list(&self) -> Vec<Listed> {
+    pub(crate) fn list(&self, budget: &Budget) -> Result<Vec<Listed>, WorkError> {
         match &self.layout {
-            Layout::Exact(index) => index.list(self.order() - 1, self.unigrams.len()),
-            Layout::Compact(index) => index.list(self.order() - 1, self.unigrams.len()),
+            Layout::Exact(index) => index.list(self.order() - 1, self.unigrams.len(), budget),
+            Layout::Compact(index) => index.list(self.order() - 1, self.unigrams.len(), budget),
         }
     }
 

@@ -8,7 +8,7 @@
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 use tolmach_corpus::WordId;
-use tolmach_store::{Array, Reader, Writer, prefetch};
+use tolmach_store::{Array, Budget, Buffer, Reader, WorkError, Writer, prefetch};
 
 use crate::index::{Entry, Found, Index, extend};
 
@@ -17,20 +17,20 @@ const SLOTS: usize = 4;
 const LOAD: usize = 76;
 /// How many insertions ahead a bucket is fetched.
 const LOOKAHEAD: usize = 16;
-/// Stands for a context's slot that is too great for 32 bits.
-const NO_SLOT: u32 = u32::MAX;
+/// Slots are numbered in 32 bits.
+pub(crate) const MOST_NGRAMS: usize = u32::MAX as usize / 100 * LOAD - SLOTS;
 
 /// The n-grams of one order, in any order. Unigrams are numbered by word id and have no links.
 #[derive(Default)]
-pub(crate) struct Level {
-    pub first: Vec<WordId>,
+pub(crate) struct Level<Ids = Array<u32>, Logs = Array<f32>> {
+    pub first: Ids,
     /// The index, a level down, of the n-gram without its first word.
-    pub suffix: Vec<u32>,
+    pub suffix: Ids,
     /// The index, a level down, of the n-gram without its last word.
-    pub context: Vec<u32>,
-    pub probabilities: Vec<f32>,
+    pub context: Ids,
+    pub probabilities: Logs,
     /// Empty at the highest order.
-    pub backoffs: Vec<f32>,
+    pub backoffs: Logs,
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -180,9 +180,7 @@ impl Index for Probing {
     #[inline(always)]
     fn context_slot(&self, longest: &Found) -> Option<usize> {
         let bucket = self.tables.last()?.get(longest.slot / SLOTS)?;
-        Some(bucket.values[longest.slot % SLOTS][1])
-            .filter(|&slot| slot != NO_SLOT)
-            .map(|slot| slot as usize)
+        Some(bucket.values[longest.slot % SLOTS][1] as usize)
     }
 
     fn each(&self, level: usize, mut emit: impl FnMut(usize, usize, WordId, Entry)) {
@@ -203,41 +201,43 @@ impl Index for Probing {
 }
 
 /// The unigrams by word id, and a hash table for each higher order.
-pub(crate) fn build(levels: &[Level]) -> (Array<Entry>, Probing) {
+pub(crate) fn build(
+    levels: &[Level],
+    budget: &Budget,
+) -> Result<(Array<Entry>, Probing), WorkError> {
     let words = levels[0].probabilities.len();
     let sizes: Vec<usize> =
         levels[1..].iter().map(|level| level.first.len() * 100 / (LOAD * SLOTS) + 1).collect();
     let keys = Keys::new(words, sizes.iter().copied());
 
-    // The hash and the last word's filter bit of each n-gram come from its suffix.
-    let mut traits: Vec<(Vec<u64>, Vec<u16>)> =
-        vec![(0..words as WordId).map(|word| (extend(0, word), keys.follower(word))).unzip()];
-    for level in &levels[1..] {
-        let (hashes, bits) = &traits[traits.len() - 1];
-        let own = level.suffix.par_iter().zip(&level.first).map(|(&suffix, &first)| {
-            (extend(hashes[suffix as usize], first), bits[suffix as usize])
-        });
-        traits.push(own.unzip());
-    }
-    let mut placed: Vec<(Vec<usize>, Vec<u16>)> = (traits.par_iter().enumerate().with_max_len(1))
-        .map(|(n, (hashes, _))| {
-            let mut followers = vec![0; hashes.len()];
-            if let (Some(above), Some((_, bits))) = (levels.get(n + 1), traits.get(n + 1)) {
-                above
+    // The slot and the filter of each n-gram. Its hash and its last word's bit come from its suffix.
+    let mut hashes = budget.tabulate(words, |word| extend(0, word as WordId))?;
+    let mut bits = budget.tabulate(words, |word| keys.follower(word as WordId))?;
+    let mut placed =
+        vec![(budget.tabulate(words, |word| word as u32)?, budget.zeroed::<u16>(words)?)];
+    for (n, level) in levels.iter().enumerate().skip(1) {
+        let (count, suffix) = (level.first.len(), |i: usize| level.suffix[i] as usize);
+        hashes = budget.tabulate(count, |i| extend(hashes[suffix(i)], level.first[i]))?;
+        bits = budget.tabulate(count, |i| bits[suffix(i)])?;
+        let followers = &mut placed[n - 1].1[..];
+        let (slots, ()) = rayon::join(
+            || place(&hashes, sizes[n - 1], budget),
+            || {
+                level
                     .context
                     .iter()
-                    .zip(bits)
-                    .for_each(|(&context, bit)| followers[context as usize] |= bit);
-            }
-            (if n == 0 { (0..words).collect() } else { place(hashes, sizes[n - 1]) }, followers)
-        })
-        .collect();
-    drop(traits);
+                    .zip(&*bits)
+                    .for_each(|(&context, bit)| followers[context as usize] |= bit)
+            },
+        );
+        placed.push((slots?, budget.zeroed(count)?));
+    }
+    drop((hashes, bits));
     // In a pruned model a context may have a back-off weight and nothing to follow it. A state must
     // remember it all the same, and so its suffixes too.
     for n in (0..levels.len()).rev() {
         let (below, here) = placed.split_at_mut(n);
-        for (i, (followers, &backoff)) in here[0].1.iter_mut().zip(&levels[n].backoffs).enumerate()
+        for (i, (followers, &backoff)) in here[0].1.iter_mut().zip(&*levels[n].backoffs).enumerate()
         {
             *followers = (*followers).max((backoff != 0.0).into());
             if let (1, Some((_, shorter))) = (*followers, below.last_mut()) {
@@ -255,36 +255,45 @@ pub(crate) fn build(levels: &[Level]) -> (Array<Entry>, Probing) {
         Entry { probability, backoff, followers: placed[0].1[word].into() }
     };
     let table = |n: usize| {
-        let (level, (slots, followers)) = (&levels[n], &placed[n]);
-        let mut buckets: Vec<Bucket> = bytemuck::zeroed_vec(sizes[n - 1]);
-        for (i, &slot) in slots.iter().enumerate() {
-            prefetch(&buckets, slots.get(i + LOOKAHEAD).map_or(0, |slot| slot / SLOTS));
-            let identity = keys.identity(placed[n - 1].0[level.suffix[i] as usize], level.first[i]);
-            buckets[slot / SLOTS].keys[slot % SLOTS] =
-                identity << keys.filter_bits | u64::from(followers[i]);
+        let (level, (slots, followers), below) = (&levels[n], &placed[n], &placed[n - 1].0[..]);
+        let is_highest = n + 1 == levels.len();
+        let mut buckets = budget.zeroed::<Bucket>(sizes[n - 1])?;
+        for (i, slot) in slots.iter().map(|&slot| slot as usize).enumerate() {
+            prefetch(&buckets, slots.get(i + LOOKAHEAD).map_or(0, |&slot| slot as usize / SLOTS));
+            let identity = keys.identity(below[level.suffix[i] as usize] as usize, level.first[i]);
             let mut bits = values(level, i).map(f32::to_bits);
-            if n + 1 == levels.len() {
-                bits[1] = placed[n - 1].0[level.context[i] as usize].try_into().unwrap_or(NO_SLOT);
+            if is_highest {
+                prefetch(
+                    below,
+                    level.context.get(i + LOOKAHEAD).map_or(0, |&context| context as usize),
+                );
+                bits[1] = below[level.context[i] as usize];
             }
-            buckets[slot / SLOTS].values[slot % SLOTS] = bits;
+            let bucket = &mut buckets[slot / SLOTS];
+            bucket.keys[slot % SLOTS] = identity << keys.filter_bits | u64::from(followers[i]);
+            bucket.values[slot % SLOTS] = bits;
         }
-        buckets.into()
+        Ok(buckets.into())
     };
-    let tables = (1..levels.len()).into_par_iter().with_max_len(1).map(table).collect();
-    ((0..words).map(unigram).collect::<Vec<_>>().into(), Probing { keys, tables })
+    let tables = (1..levels.len())
+        .into_par_iter()
+        .with_max_len(1)
+        .map(table)
+        .collect::<Result<_, WorkError>>()?;
+    Ok(((0..words).map(unigram).collect::<Vec<_>>().into(), Probing { keys, tables }))
 }
 
 /// The slot of each n-gram: the first that is free from its home bucket on.
-fn place(hashes: &[u64], buckets: usize) -> Vec<usize> {
-    let mut filled = vec![0u8; buckets];
-    let slot = |(i, &hash): (usize, &u64)| {
+fn place(hashes: &[u64], buckets: usize, budget: &Budget) -> Result<Buffer<u32>, WorkError> {
+    let (mut filled, mut slots) = (budget.zeroed::<u8>(buckets)?, budget.zeroed(hashes.len())?);
+    for (i, (slot, &hash)) in slots.iter_mut().zip(hashes).enumerate() {
         prefetch(&filled, hashes.get(i + LOOKAHEAD).map_or(0, |&hash| home(hash, buckets)));
         let mut at = home(hash, buckets);
         while usize::from(filled[at]) == SLOTS {
             at = if at + 1 == buckets { 0 } else { at + 1 };
         }
+        *slot = (at * SLOTS + usize::from(filled[at])) as u32;
         filled[at] += 1;
-        at * SLOTS + usize::from(filled[at]) - 1
-    };
-    hashes.iter().enumerate().map(slot).collect()
+    }
+    Ok(slots)
 }

@@ -14,9 +14,9 @@ impl Codebook {
     ///
     /// The cell with the greatest error is split at its mean until there are enough. That serves the
     /// tails better than cells of equal population do, and the most used n-grams lie in the tails.
-    pub fn new(mut values: Vec<f32>, size: usize) -> Codebook {
+    pub fn new(values: &mut [f32], size: usize) -> Codebook {
         values.par_sort_unstable_by(f32::total_cmp);
-        let mut cells: Vec<Cell> = Cell::new(&values).into_iter().collect();
+        let mut cells: Vec<Cell> = Cell::new(values).into_iter().collect();
         while cells.len() < size {
             let worst = (0..cells.len()).max_by(|&a, &b| cells[a].error.total_cmp(&cells[b].error));
             let Some(at) = worst.filter(|&at| cells[at].error > 0.0) else { break };

@@ -8,7 +8,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 use tolmach_corpus::WordId;
-use tolmach_store::{Array, Reader, Writer, prefetch};
+use tolmach_store::{Array, Budget, Buffer, Reader, WorkError, Writer, prefetch};
 
 use crate::index::{Entry, Found, Index, Listed};
 use crate::quantize::Codebook;
@@ -103,28 +103,40 @@ impl Level {
     }
 
     /// The level of `listed`, whose suffixes are at `suffix_slots`, and the slot of each n-gram.
-    fn new(listed: &Listed, suffix_slots: &[u32], word_bits: u32) -> (Level, Vec<u32>) {
-        let key = |i: usize| (suffix_slots[listed.suffix[i] as usize], listed.first[i], i as u32);
-        let mut sorted: Vec<_> = (0..listed.first.len()).into_par_iter().map(key).collect();
-        sorted.par_sort_unstable();
-        let remembered = || listed.entries.iter().filter(|entry| entry.followers != 0);
-        let probabilities =
-            Codebook::new(listed.entries.iter().map(|entry| entry.probability).collect(), 256);
-        let backoffs = Codebook::new(remembered().map(|entry| entry.backoff).collect(), 255);
+    fn new(
+        listed: &Listed,
+        suffix_slots: &[u32],
+        word_bits: u32,
+        budget: &Budget,
+    ) -> Result<(Level, Buffer<u32>), WorkError> {
+        let count = listed.first.len();
+        let mut sorted = budget.tabulate(count, |i| {
+            [suffix_slots[listed.suffix[i] as usize], listed.first[i], i as u32]
+        })?;
+        sorted.par_sort_unstable_by_key(|&[suffix, first, _]| (suffix, first));
+        let mut values = budget.tabulate(count, |i| listed.entries[i].probability)?;
+        let probabilities = Codebook::new(&mut values, 256);
+        let remembered = listed.entries.iter().filter(|entry| entry.followers != 0);
+        let filled =
+            values.iter_mut().zip(remembered).map(|(value, entry)| *value = entry.backoff).count();
+        let backoffs = Codebook::new(&mut values[..filled], 255);
+        drop(values);
         let has_backoffs = !backoffs.centres.is_empty();
         let record_bits = word_bits as usize + if has_backoffs { 16 } else { 8 };
-        let record = |&(_, first, i): &(u32, WordId, u32)| {
+        let record = |slot: usize| {
+            let [_, first, i] = sorted[slot];
             let entry = listed.entries[i as usize];
             let backoff = if entry.followers == 0 { 0 } else { backoffs.code(entry.backoff) + 1 };
             ((backoff << 8 | probabilities.code(entry.probability)) as u64) << word_bits
                 | u64::from(first)
         };
 
-        let mut records = vec![0; (sorted.len() * record_bits).div_ceil(8) + 8];
-        let mut slots = vec![0; sorted.len()];
-        let mut starts = vec![0; suffix_slots.len().next_multiple_of(SUFFIXES_PER_BLOCK) + 1];
-        for (slot, (record, &(suffix, _, i))) in
-            sorted.par_iter().map(record).collect::<Vec<_>>().into_iter().zip(&sorted).enumerate()
+        let mut records = budget.zeroed::<u8>((count * record_bits).div_ceil(8) + 8)?;
+        let mut slots = budget.zeroed(count)?;
+        let mut starts =
+            budget.zeroed::<u32>(suffix_slots.len().next_multiple_of(SUFFIXES_PER_BLOCK) + 1)?;
+        for (slot, (record, &[suffix, _, i])) in
+            budget.tabulate(count, record)?.iter().zip(&*sorted).enumerate()
         {
             let bit = slot * record_bits;
             records[bit / 8..]
@@ -163,20 +175,23 @@ impl Level {
             probabilities: probabilities.centres.into(),
             backoffs: backoffs.into(),
         };
-        (level, slots)
+        Ok((level, slots))
     }
 }
 
 impl Trie {
-    pub fn new(lists: &[Listed], words: usize) -> Trie {
+    pub fn new(lists: Vec<Listed>, words: usize, budget: &Budget) -> Result<Trie, WorkError> {
         let word_bits = words.next_power_of_two().ilog2();
-        let mut slots: Vec<u32> = (0..words as u32).collect();
-        let level = |listed: &Listed| {
+        let mut slots = budget.tabulate(words, |word| word as u32)?;
+        let level = |listed: Listed| {
             let level;
-            (level, slots) = Level::new(listed, &slots, word_bits);
-            level
+            (level, slots) = Level::new(&listed, &slots, word_bits, budget)?;
+            Ok(level)
         };
-        Trie { word_bits, levels: lists.iter().map(level).collect() }
+        Ok(Trie {
+            word_bits,
+            levels: lists.into_iter().map(level).collect::<Result<_, WorkError>>()?,
+        })
     }
 
     #[inline(always)]

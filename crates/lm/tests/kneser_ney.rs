@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tolmach_corpus::Text;
-use tolmach_lm::{Error, Estimate, LanguageModel, State, estimate};
+use tolmach_lm::{Domains, Error, Estimate, LanguageModel, Settings, State, estimate, estimate_on};
 use tolmach_store::Stored;
 
 const START: u32 = u32::MAX;
@@ -95,6 +95,51 @@ proptest! {
             prop_assert_eq!(model.score_sentence(line.split_whitespace()), together);
         }
     }
+
+    #[test]
+    fn pruned_and_mixed_models_sum_to_one_and_keep_the_frequent_ngrams(
+        lines in prop::collection::vec("((a|a|a|b|b|c|[d-h]) ){0,9}", 2..20),
+        dev in "([a-dz] ){0,9}",
+        (order, threshold, mixes) in (2usize..=5, 0u32..3, any::<bool>()),
+    ) {
+        let (text, dev) = (Text::from_tokens(&lines).unwrap(), Text::from_tokens(&[dev]).unwrap());
+        let domains = Domains { sizes: &[lines.len() / 2, lines.len().div_ceil(2)], dev: &dev };
+        let settings = Settings { order, prune: vec![0, threshold], compact: false };
+        let model = &estimate_on(&text, &settings, mixes.then_some(domains), &Default::default()).unwrap().model;
+        let marked: Vec<Vec<u32>> = text.sentences().map(|words| [&[START], words, &[model.end()]].concat()).collect();
+        for n in 2..=order {
+            let mut counts = std::collections::BTreeMap::<_, u32>::new();
+            marked.iter().flat_map(|words| words.windows(n)).for_each(|ngram| *counts.entry(ngram).or_default() += 1);
+            prop_assert_eq!(model.counts()[n - 1], counts.values().filter(|&&count| count > threshold).count() as u64);
+        }
+        for words in text.sentences() {
+            let mut state = model.start();
+            for &word in words.iter().chain(words.iter().rev()) {
+                let sum: f64 = predictable(model).map(|word| 10f64.powf(model.score(&state, word).0.into())).sum();
+                prop_assert!((sum - 1.0).abs() < 1e-4, "{sum}");
+                state = model.score(&state, word).1;
+            }
+        }
+    }
+}
+
+#[test]
+fn the_domain_that_is_like_the_dev_set_gets_the_weight() {
+    let lines = ["a b c d", "b c d a", "c d a b", "d c b a", "c b a d", "b a d c"];
+    let text = Text::from_tokens(&lines).unwrap();
+    for (line, domain) in [("a b c d a b", 1), ("d c b a d c", 2)] {
+        let dev = Text::from_tokens(&[line]).unwrap();
+        let (settings, domains) =
+            (Settings { order: 2, ..Settings::default() }, Domains { sizes: &[3, 3], dev: &dev });
+        let mixed = estimate_on(&text, &settings, Some(domains), &Default::default()).unwrap();
+        assert!(
+            mixed.weights[domain] > 0.7 && (mixed.weights.iter().sum::<f64>() - 1.0).abs() < 1e-9,
+            "{:?}",
+            mixed.weights
+        );
+        let score = |model: &LanguageModel| model.score_sentence(line.split(' ')).log10;
+        assert!(score(&mixed.model) > score(&estimate(&text, 2).unwrap().model) + 0.2);
+    }
 }
 
 #[test]
@@ -107,7 +152,7 @@ fn discounts_come_from_counts_of_counts_or_fall_back() {
     let repeated = estimate(&Text::from_tokens(&["a b"; 50]).unwrap(), 3).unwrap();
     assert!(repeated.discounts.iter().all(|discounts| discounts.fallback));
     assert!(repeated.model.score_sentence(["b", "x"]).log10.is_finite());
-    assert_eq!(estimate(&text, 8).unwrap_err(), Error::Order(8));
+    assert!(matches!(estimate(&text, 8), Err(Error::Order(8))));
 }
 
 #[test]

@@ -5,16 +5,15 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tolmach_align::{Alignment, LinksError};
-use tolmach_corpus::{Bitext, Suffixes, WordId};
+use tolmach_corpus::{Bitext, Piece, Suffixes, WordId};
+use tolmach_store::{Executor, Shard, Small, WorkError};
 
-use crate::extract::Side;
-use crate::score::{Corpus, TargetPhrases};
-use crate::shard::{DISCOUNTED, Format};
-use crate::{MAX_LENGTH, PhraseTable, Reordering, lexical};
-
-/// A shard takes source words until it has this many positions. The number is fixed, so that the
-/// table does not depend on the number of threads.
-const SHARD_POSITIONS: usize = 1 << 15;
+use crate::index::index;
+use crate::prune::Pruning;
+use crate::score::{Corpus, HavingCount};
+use crate::segment::{DISCOUNTED, Format, Segment};
+use crate::targets::{self, TargetCounts};
+use crate::{MAX_LENGTH, PhraseTable, Reordering};
 
 /// How the two conditional probabilities are estimated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,11 +35,13 @@ pub struct Settings {
     pub max_length: usize,
     /// How the conditional probabilities are estimated.
     pub smoothing: Smoothing,
+    /// Whether to leave out the pairs that translation can do without. The others keep their scores.
+    pub prune: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Settings { max_length: MAX_LENGTH, smoothing: Smoothing::default() }
+        Settings { max_length: MAX_LENGTH, smoothing: Smoothing::default(), prune: false }
     }
 }
 
@@ -65,9 +66,13 @@ pub enum Error {
     Length(usize),
     #[error("the links give no phrase pair")]
     NoPairs,
+    #[error("a corpus can have about 4 billion links")]
+    TooLarge,
+    #[error(transparent)]
+    Work(#[from] WorkError),
 }
 
-/// Extracts and scores every consistent phrase pair. `report` is told how many shards are done, and
+/// Extracts and scores every consistent phrase pair. `report` is told how many parts are done, and
 /// of how many.
 pub fn build(
     bitext: &Bitext,
@@ -75,55 +80,73 @@ pub fn build(
     settings: &Settings,
     report: impl Fn(usize, usize) + Sync,
 ) -> Result<PhraseTable, Error> {
-    let max_length = settings.max_length;
+    build_on(bitext, alignment, settings, &Executor::default(), report)
+}
+
+/// A segment, with its lowest first word and its counts of counts.
+type Scored = (Small<(WordId, HavingCount)>, Segment);
+
+/// As [`build`], within a budget or on a cluster.
+pub fn build_on(
+    bitext: &Bitext,
+    alignment: &Alignment,
+    settings: &Settings,
+    executor: &Executor,
+    report: impl Fn(usize, usize) + Sync,
+) -> Result<PhraseTable, Error> {
     settings.check()?;
     alignment.check(bitext)?;
-    let (source_text, target_text) = (bitext.source(), bitext.target());
-    let (mut source, mut target) = rayon::join(
-        || Side::new(source_text, target_text, alignment, |link| (link.source, link.target)),
-        || Side::new(target_text, source_text, alignment, |link| (link.target, link.source)),
-    );
-    let factors =
-        rayon::join(|| lexical::factors(&source, &target), || lexical::factors(&target, &source));
-    for (side, factors) in [(&mut source, factors.0), (&mut target, factors.1)] {
-        side.tokens.par_iter_mut().zip(factors).for_each(|(token, factor)| token.lexical = factor);
-    }
-    let source_words = source_text.vocabulary().len();
-    let (target_phrases, suffixes) = rayon::join(
-        || TargetPhrases::count(target_text, &target, &source, max_length),
-        || Suffixes::sort(source_text.words(), source_words, max_length as u8),
-    );
+    u32::try_from(alignment.link_count()).map_err(|_| Error::TooLarge)?;
+    let (source, target) = (bitext.source(), bitext.target());
+    let (max_length, budget) = (settings.max_length, &executor.budget);
+    let (sides, pairs) = executor.single("index", || {
+        let sides = index(bitext, alignment, budget)?;
+        targets::pairs_by_position(&sides, max_length, budget).map(|pairs| (sides, pairs))
+    })?;
+    let counts = executor
+        .sharded("count", |shard| targets::count(target, &pairs, max_length, shard, budget))?;
+    drop(pairs);
 
-    let mut first_words = Vec::new();
-    let mut ranges: Vec<std::ops::Range<usize>> = Vec::new();
-    for word in 0..source_words as WordId {
-        match ranges.last_mut() {
-            Some(last) if last.len() < SHARD_POSITIONS => last.end = suffixes.ranks(word).end,
-            _ => {
-                first_words.push(word);
-                ranges.push(suffixes.ranks(word));
-            }
-        }
-    }
-    let corpus = Corpus { source, target, target_phrases, suffixes, max_length };
-    let done = AtomicUsize::new(0);
-    let (shards, having_count): (Vec<_>, Vec<_>) = (ranges.par_iter().with_max_len(1))
-        .map(|ranks| corpus.score(ranks.clone()))
-        .inspect(|_| report(done.fetch_add(1, Relaxed) + 1, ranges.len()))
-        .unzip();
-    let having_count: [u64; DISCOUNTED + 1] =
-        std::array::from_fn(|count| having_count.iter().map(|shard| shard[count]).sum());
+    let extract = |shard: Shard| -> Result<Vec<Scored>, WorkError> {
+        let corpus = Corpus {
+            sides: &sides,
+            targets: TargetCounts::new(&counts, target.vocabulary().len()),
+            suffixes: Suffixes::sort(
+                source.words(),
+                source.vocabulary().len(),
+                max_length as u8,
+                shard,
+                budget,
+            )?,
+            max_length,
+            pruning: settings.prune.then(|| Pruning::for_corpus(source.word_count())),
+        };
+        let (pieces, done) = (&corpus.suffixes.pieces, AtomicUsize::new(0));
+        let score = |piece: &Piece| {
+            let (segment, having_count) = corpus.score(piece.ranks.clone(), budget)?;
+            report(done.fetch_add(1, Relaxed) + 1, pieces.len());
+            Ok((Small((piece.words.start, having_count)), segment))
+        };
+        pieces.par_iter().with_max_len(1).map(score).collect()
+    };
+    let scored = executor.sharded("extract", extract)?;
+    let table = executor.single("merge", || Ok(merge(bitext, &scored, settings)))?;
+    if table.is_empty() { Err(Error::NoPairs) } else { Ok(table) }
+}
+
+fn merge(bitext: &Bitext, shards: &[Vec<Scored>], settings: &Settings) -> PhraseTable {
+    let scored = || shards.iter().flatten();
+    let having_count: HavingCount =
+        std::array::from_fn(|count| scored().map(|(Small((_, having)), _)| having[count]).sum());
     let smoothed = settings.smoothing == Smoothing::GoodTuring;
     let discounts = if smoothed { good_turing(having_count) } else { [0.0; DISCOUNTED] };
-    let format = Format::new(4, vec![Reordering::MSD_BIDIRECTIONAL], max_length, Some(discounts));
-    let mut table = PhraseTable::new(
-        [source_text, target_text].map(|text| text.vocabulary().clone()),
-        format,
-        first_words,
-        shards,
-    );
-    table.guessed_discounts = smoothed && having_count[1..=2].contains(&0);
-    if table.is_empty() { Err(Error::NoPairs) } else { Ok(table) }
+    let mut format =
+        Format::new(4, vec![Reordering::MSD_BIDIRECTIONAL], settings.max_length, Some(discounts));
+    format.guessed_discounts = smoothed && having_count[1..=2].contains(&0);
+    let (first_words, segments) =
+        scored().map(|(Small((first, _)), segment)| (*first, segment.clone())).unzip();
+    let words = [bitext.source(), bitext.target()].map(|text| text.vocabulary().clone());
+    PhraseTable::new(words, format, first_words, segments)
 }
 
 /// The log of the factor by which Good-Turing lowers each count (Foster, Kuhn and Johnson 2006),
@@ -131,7 +154,7 @@ pub fn build(
 ///
 /// In a small corpus those numbers are erratic or zero. So each gets a little added, and a factor
 /// is at most one and no less than that of the count below.
-fn good_turing(having_count: [u64; DISCOUNTED + 1]) -> [f32; DISCOUNTED] {
+fn good_turing(having_count: HavingCount) -> [f32; DISCOUNTED] {
     let mass = |count: usize| count as f64 * (having_count[count] as f64 + 0.1);
     let mut factors = [0.01; DISCOUNTED];
     for count in 1..DISCOUNTED {

@@ -7,14 +7,15 @@ use hashbrown::HashMap;
 use rayon::prelude::*;
 use tolmach_align::Link;
 use tolmach_corpus::{Vocabulary, WordId};
+use tolmach_store::{Budget, in_memory};
 
-use crate::shard::{Format, NewEntry, ShardBuilder};
+use crate::segment::{Format, NewEntry, SegmentBuilder};
 use crate::{PhraseTable, Reordering};
 
 /// The most words on a side of a pair.
 const LONGEST: usize = 255;
-/// A shard takes first words until it has this many pairs.
-const SHARD_PAIRS: usize = 1 << 17;
+/// A segment takes first words until it has this many pairs.
+const SEGMENT_PAIRS: usize = 1 << 17;
 
 /// A phrase pair to be put in a table.
 #[derive(Clone, Copy, Debug, Default)]
@@ -140,23 +141,22 @@ impl TableBuilder {
         for same in self.pairs.chunk_by(|a, b| data[a.start] == data[b.start]) {
             let end = ranges.last().map_or(0, |last| last.end);
             match ranges.last_mut() {
-                Some(last) if last.len() < SHARD_PAIRS => last.end += same.len(),
+                Some(last) if last.len() < SEGMENT_PAIRS => last.end += same.len(),
                 _ => ranges.push(end..end + same.len()),
             }
         }
         let rows = by_number(&self.rows);
-        let shard = |range: &Range<usize>| {
-            let (mut shard, mut own_rows) =
-                (ShardBuilder::with_room_for(range.len() / 4), HashMap::new());
+        let segment = |range: &Range<usize>, budget: &Budget| {
+            let (mut segment, mut own_rows) = (SegmentBuilder::new(budget), HashMap::new());
             for same in self.pairs[range.clone()].chunk_by(|a, b| source(a) == source(b)) {
                 for pair in
-                    &same[..shard.begin_source(source(&same[0]).iter().copied(), same.len())]
+                    &same[..segment.begin_source(source(&same[0]).iter().copied(), same.len())?]
                 {
                     let [height, width] = pair.lengths.map(usize::from);
                     let (target, rest) = data[pair.start + height..].split_at(width);
                     let (scores, links) = rest.split_at(self.scores);
                     let reordering_row = *own_rows.entry(pair.row).or_insert_with(|| {
-                        shard.add_reordering_row(bytemuck::cast_slice(rows[pair.row as usize]))
+                        segment.add_reordering_row(bytemuck::cast_slice(rows[pair.row as usize]))
                     });
                     let entry = NewEntry {
                         count: pair.count as usize,
@@ -164,12 +164,13 @@ impl TableBuilder {
                         reordering_row,
                         links: &links[..(height * width).div_ceil(32)],
                     };
-                    shard.add_entry(target.iter().copied(), &entry);
+                    segment.add_entry(target.iter().copied(), &entry);
                 }
             }
-            shard.finish()
+            segment.finish()
         };
-        let shards = ranges.par_iter().map(shard).collect();
+        let segments =
+            ranges.par_iter().map(|range| in_memory(|budget| segment(range, budget))).collect();
         let first_words = ranges.iter().map(|range| data[self.pairs[range.start].start]).collect();
         let max_length = self.pairs.iter().map(|pair| pair.lengths[0]).max().unwrap_or(1);
         let words = self
@@ -180,7 +181,7 @@ impl TableBuilder {
             words,
             Format::new(self.scores, self.models.clone(), max_length.into(), None),
             first_words,
-            shards,
+            segments,
         )
     }
 }

@@ -2,98 +2,11 @@
 
 use std::ops::Range;
 
-use tolmach_align::{Alignment, Link};
-use tolmach_corpus::{END, Text, WordId};
+use tolmach_corpus::END;
 
-/// One word of the corpus, with what extraction asks of it.
-#[derive(Clone, Copy)]
-pub(crate) struct Token {
-    pub word: WordId,
-    /// The first and last positions linked to it. For an unlinked word, `first > last`.
-    pub first: u32,
-    pub last: u32,
-    /// Where its links end in [`Side::links`].
-    links_end: u32,
-    /// The log of its factor in the lexical weight.
-    pub lexical: f32,
-}
-
-impl Token {
-    fn is_linked(&self) -> bool {
-        self.first <= self.last
-    }
-}
-
-/// One side of an aligned corpus. Positions run through the whole corpus, and are one more than in
-/// its [`Text`]: an `END` stands before the first sentence too. Each `END` is linked to its twin, so
-/// no pair crosses one, and a pair at the edge of both sentences is monotone.
-pub(crate) struct Side {
-    pub tokens: Vec<Token>,
-    pub vocabulary: usize,
-    links: Vec<u32>,
-}
+use crate::index::{Side, Token};
 
 impl Side {
-    /// `orient` gives a link's position on this side, then on the other.
-    pub fn new(
-        text: &Text,
-        other: &Text,
-        alignment: &Alignment,
-        orient: fn(&Link) -> (u32, u32),
-    ) -> Side {
-        let mut side = Side {
-            tokens: Vec::with_capacity(text.words().len() + 1),
-            vocabulary: text.vocabulary().len(),
-            links: Vec::new(),
-        };
-        side.push(END, [0]);
-        let mut sorted = Vec::new();
-        for pair in 0..text.len() {
-            sorted.clear();
-            sorted.extend(alignment.links(pair).iter().map(orient));
-            sorted.sort_unstable();
-            let (there, mut rest) = (other.span(pair), &sorted[..]);
-            for (position, &word) in (0..).zip(text.sentence(pair)) {
-                let own;
-                (own, rest) =
-                    rest.split_at(rest.iter().take_while(|link| link.0 == position).count());
-                side.push(word, own.iter().map(|link| there.start as u32 + 1 + link.1));
-            }
-            side.push(END, [there.end as u32 + 1]);
-        }
-        side
-    }
-
-    fn push(&mut self, word: WordId, links: impl IntoIterator<Item = u32>) {
-        let start = self.links.len();
-        self.links.extend(links);
-        let own = &self.links[start..];
-        let (first, last) = (*own.first().unwrap_or(&u32::MAX), *own.last().unwrap_or(&0));
-        self.tokens.push(Token {
-            word,
-            first,
-            last,
-            links_end: self.links.len() as u32,
-            lexical: 0.0,
-        });
-    }
-
-    /// Each position that holds a word, and the word.
-    pub fn words(&self) -> impl Iterator<Item = (usize, WordId)> {
-        self.tokens.iter().map(|token| token.word).enumerate().filter(|&(_, word)| word != END)
-    }
-
-    /// The positions on the other side that are linked to `position`, ascending.
-    #[inline]
-    pub fn links(&self, position: usize) -> &[u32] {
-        let token = &self.tokens[position];
-        // Most words have one link, which saves a look into the other array.
-        if token.first == token.last {
-            return std::slice::from_ref(&token.first);
-        }
-        &self.links[self.tokens[position - 1].links_end as usize..token.links_end as usize]
-    }
-
     /// Gives `emit` each consistent pair that begins at `start` on this side, as its length here
     /// and its positions on the `other` side.
     #[inline]
@@ -153,7 +66,10 @@ impl Side {
     #[inline]
     pub fn orientations(&self, source: Range<usize>, target: Range<usize>) -> [u8; 2] {
         let orientation = |target: usize, in_order: usize, swapped: usize| {
-            let linked = |source: usize| self.links(source).contains(&(target as u32));
+            let linked = |source: usize| {
+                let (Token { first, last, .. }, target) = (self.tokens[source], target as u32);
+                (first..=last).contains(&target) && self.links(source).contains(&target)
+            };
             match (linked(in_order), linked(swapped)) {
                 (true, false) => 0,
                 (false, true) => 1,

@@ -5,44 +5,82 @@
 
 use hashbrown::HashMap;
 use rayon::prelude::*;
-use tolmach_corpus::{END, WordId};
+use tolmach_align::Alignment;
+use tolmach_corpus::{Bitext, WordId};
 
-use crate::extract::Side;
+/// How often words are linked. Sides are numbered 0 for the source and 1 for the target.
+pub(crate) struct Lexicon {
+    pairs: HashMap<u64, u32>,
+    /// By side and word: how often it has no link.
+    unlinked: [Vec<u64>; 2],
+    /// By side and word: its links, those to the empty word included.
+    totals: [Vec<u64>; 2],
+    /// By side: the words that have no link.
+    empty: [u64; 2],
+}
 
-/// For each position of `side`, the log of its word's mean probability given the words linked to
-/// it, or given the empty word. Probabilities are the relative frequencies of links.
-pub(crate) fn factors(side: &Side, other: &Side) -> Vec<f32> {
-    // An unlinked word is linked to the empty word, for which `END` stands here.
-    let given = |position: usize| {
-        let links = side.links(position);
-        links
-            .iter()
-            .map(|&at| other.tokens[at as usize].word)
-            .chain(links.is_empty().then_some(END))
-    };
-    let key = |given: WordId, word: WordId| u64::from(given) << 32 | u64::from(word);
+fn key(words: [WordId; 2]) -> u64 {
+    bytemuck::cast(words)
+}
 
-    let mut pairs: HashMap<u64, u32> = HashMap::new();
-    let mut unlinked = 0;
-    for (position, word) in side.words() {
-        given(position).for_each(|given| *pairs.entry(key(given, word)).or_default() += 1);
-        unlinked += usize::from(side.links(position).is_empty());
+impl Lexicon {
+    pub fn count(bitext: &Bitext, alignment: &Alignment) -> Lexicon {
+        let texts = [bitext.source(), bitext.target()];
+        let links = |pair: usize| {
+            alignment.links(pair).iter().map(|link| [link.source as usize, link.target as usize])
+        };
+        let count_pairs = || {
+            let mut pairs: HashMap<u64, u32> = HashMap::new();
+            for pair in 0..bitext.len() {
+                let [source, target] = texts.map(|text| text.sentence(pair));
+                links(pair)
+                    .for_each(|[i, j]| *pairs.entry(key([source[i], target[j]])).or_default() += 1);
+            }
+            pairs
+        };
+        let count_words = |side: usize| {
+            let mut unlinked = vec![0; texts[side].vocabulary().len()];
+            let (mut totals, mut own) = (unlinked.clone(), Vec::new());
+            for (pair, words) in texts[side].sentences().enumerate() {
+                own.clear();
+                own.resize(words.len(), 0);
+                links(pair).for_each(|link| own[link[side]] += 1);
+                for (&word, &links) in words.iter().zip(&own) {
+                    unlinked[word as usize] += u64::from(links == 0);
+                    totals[word as usize] += u64::max(links, 1);
+                }
+            }
+            (unlinked, totals)
+        };
+        let (pairs, mut sides) = rayon::join(count_pairs, || {
+            (0..2).into_par_iter().map(count_words).collect::<Vec<_>>()
+        });
+        let unlinked: [Vec<u64>; 2] = [0, 1].map(|side| std::mem::take(&mut sides[side].0));
+        Lexicon {
+            pairs,
+            empty: unlinked.each_ref().map(|unlinked| unlinked.iter().sum()),
+            unlinked,
+            totals: [0, 1].map(|side| std::mem::take(&mut sides[side].1)),
+        }
     }
-    let mut totals = vec![0; other.vocabulary];
-    for (position, word) in other.words() {
-        totals[word as usize] += other.links(position).len().max(1);
-    }
-    let factor = |position: usize| {
-        let word = side.tokens[position].word;
-        if word == END {
-            return 0.0;
+
+    /// The log of a word's mean probability given the words that it is linked to, or given the empty
+    /// word if there is none. Probabilities are the relative frequencies of links.
+    #[inline]
+    pub fn factor(
+        &self,
+        side: usize,
+        word: WordId,
+        given: impl ExactSizeIterator<Item = WordId>,
+    ) -> f32 {
+        let links = given.len();
+        if links == 0 {
+            return (self.unlinked[side][word as usize] as f32 / self.empty[side] as f32).ln();
         }
         let probability = |given: WordId| {
-            pairs[&key(given, word)] as f32
-                / *totals.get(given as usize).unwrap_or(&unlinked) as f32
+            let pair = if side == 0 { [word, given] } else { [given, word] };
+            self.pairs[&key(pair)] as f32 / self.totals[1 - side][given as usize] as f32
         };
-        (given(position).map(probability).sum::<f32>() / side.links(position).len().max(1) as f32)
-            .ln()
-    };
-    (0..side.tokens.len()).into_par_iter().map(factor).collect()
+        (given.map(probability).sum::<f32>() / links as f32).ln()
+    }
 }

@@ -19,17 +19,20 @@
 mod build;
 mod builder;
 mod extract;
+mod index;
 mod lexical;
+mod prune;
 mod reordering;
 mod score;
-mod shard;
+mod segment;
 mod table;
+mod targets;
 mod text;
 
-pub use build::{Error, Settings, Smoothing, build};
+pub use build::{Error, Settings, Smoothing, build, build_on};
 pub use builder::{Pair, PairError, TableBuilder};
 pub use reordering::{Orientation, Reordering, UnknownReordering};
-pub use shard::{Entries, Entry};
+pub use segment::{Entries, Entry};
 pub use table::PhraseTable;
 pub use text::{TextError, TextReader, format_probabilities};
 

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use tolmach_corpus::{Vocabulary, WordId};
 use tolmach_store::{Kind, Reader, Stored, Writer};
 
-use crate::shard::{Format, Shard};
+use crate::segment::{Format, Segment};
 use crate::{Entries, Reordering};
 
 /// Source phrases and their scored translations. Cloning it copies no entry.
@@ -12,10 +12,9 @@ pub struct PhraseTable {
     source_words: Vocabulary,
     target_words: Vocabulary,
     format: Format,
-    pub(crate) guessed_discounts: bool,
-    /// The lowest first word of each shard's phrases.
+    /// The lowest first word of each segment's phrases.
     first_words: Arc<[WordId]>,
-    shards: Arc<[Shard]>,
+    segments: Arc<[Segment]>,
 }
 
 impl PhraseTable {
@@ -23,15 +22,14 @@ impl PhraseTable {
         [source_words, target_words]: [Vocabulary; 2],
         format: Format,
         first_words: Vec<WordId>,
-        shards: Vec<Shard>,
+        segments: Vec<Segment>,
     ) -> Self {
         PhraseTable {
             source_words,
             target_words,
             format,
-            guessed_discounts: false,
             first_words: first_words.into(),
-            shards: shards.into(),
+            segments: segments.into(),
         }
     }
 
@@ -45,9 +43,9 @@ impl PhraseTable {
         &self.format.models
     }
 
-    /// A warning, if the table was just built from too few rare pairs to estimate its discounts.
+    /// A warning, if the table was built from too few rare pairs to estimate its discounts.
     pub fn describe_fallback(&self) -> Option<&'static str> {
-        self.guessed_discounts.then_some("the corpus is too small or repetitive for Good-Turing; the phrases' discounts are a guess")
+        self.format.guessed_discounts.then_some("the corpus is too small or repetitive for Good-Turing; the phrases' discounts are a guess")
     }
 
     /// The ids of source words.
@@ -67,7 +65,7 @@ impl PhraseTable {
 
     /// The number of phrase pairs.
     pub fn len(&self) -> u64 {
-        self.shards.iter().map(|shard| shard.pairs).sum()
+        self.segments.iter().map(|segment| segment.pairs).sum()
     }
 
     /// Whether there is no pair.
@@ -77,15 +75,15 @@ impl PhraseTable {
 
     /// The number of distinct source phrases.
     pub fn sources(&self) -> u64 {
-        self.shards.iter().map(|shard| shard.sources).sum()
+        self.segments.iter().map(|segment| segment.sources).sum()
     }
 
     /// The translations of a phrase, which may be none.
     pub fn lookup(&self, source: &[WordId]) -> Entries<'_> {
         let find = || {
             let first = source.first()?;
-            let shard = self.first_words.partition_point(|word| word <= first).checked_sub(1)?;
-            self.shards[shard].lookup(source, &self.format)
+            let segment = self.first_words.partition_point(|word| word <= first).checked_sub(1)?;
+            self.segments[segment].lookup(source, &self.format)
         };
         find().unwrap_or_default()
     }
@@ -99,7 +97,7 @@ impl PhraseTable {
 
     /// The entries of every source phrase.
     pub fn iter(&self) -> impl Iterator<Item = Entries<'_>> {
-        self.shards.iter().flat_map(|shard| shard.iter(&self.format))
+        self.segments.iter().flat_map(|segment| segment.iter(&self.format))
     }
 }
 
@@ -110,13 +108,14 @@ impl Stored for PhraseTable {
         writer.value(&(&self.format, &self.first_words[..]));
         self.source_words.write(writer);
         self.target_words.write(writer);
-        self.shards.iter().for_each(|shard| shard.write(writer));
+        self.segments.iter().for_each(|segment| segment.write(writer));
     }
 
     fn read(reader: &mut Reader) -> tolmach_store::Result<Self> {
         let (format, first_words): (Format, Vec<WordId>) = reader.value()?;
         let (source_words, target_words) = (Vocabulary::read(reader)?, Vocabulary::read(reader)?);
-        let shards = first_words.iter().map(|_| Shard::read(reader)).collect::<Result<_, _>>()?;
-        Ok(PhraseTable::new([source_words, target_words], format, first_words, shards))
+        let segments =
+            first_words.iter().map(|_| Segment::read(reader)).collect::<Result<_, _>>()?;
+        Ok(PhraseTable::new([source_words, target_words], format, first_words, segments))
     }
 }

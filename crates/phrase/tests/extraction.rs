@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tolmach_align::{Alignment, Link};
 use tolmach_corpus::Bitext;
-use tolmach_phrase::{PhraseTable, Settings, Smoothing, build};
+use tolmach_phrase::{Entry, PhraseTable, Settings, Smoothing, build};
 use tolmach_store::Stored;
 
 type Phrase = Vec<u32>;
@@ -138,7 +138,7 @@ proptest! {
     #[test]
     fn the_table_equals_the_definition((bitext, alignment) in corpus(), max_length in 1usize..=7) {
         let expected = occurrences(&bitext, &alignment, max_length);
-        let Ok(table) = build(&bitext, &alignment, &Settings { max_length, smoothing: Smoothing::None }, |_, _| {}) else {
+        let Ok(table) = build(&bitext, &alignment, &Settings { max_length, smoothing: Smoothing::None, prune: false }, |_, _| {}) else {
             prop_assert!(expected.is_empty());
             return Ok(());
         };
@@ -159,6 +159,42 @@ proptest! {
                 prop_assert!((found - expected.ln()).abs() < 1e-4, "{entry:?} for {scores:?}");
             }
         }
+    }
+
+    #[test]
+    fn pruning_drops_the_long_single_pairs_that_are_two_pairs_and_changes_no_score((bitext, alignment) in corpus()) {
+        let table = |prune| build(&bitext, &alignment, &Settings { prune, ..Settings::default() }, |_, _| {});
+        let (Ok(all), pruned) = (table(false), table(true)) else { return Ok(()) };
+        let describe = |entry: Entry| format!("{:?}", (entry.target, entry.count, entry.scores().collect::<Vec<_>>(), entry.reordering));
+        for entries in all.iter() {
+            let source = entries.source();
+            let is_cut = |links: &Links, s: usize, t: usize| {
+                links.iter().all(|&(i, j)| (i < s) == (j < t)) && links.iter().any(|link| link.0 < s) && links.iter().any(|link| link.0 >= s)
+            };
+            let is_two = |entry: &Entry| (0..49).any(|cut| is_cut(&plain(&entry.links()), cut / 7, cut % 7));
+            let expected = entries.take(40).filter(|entry| entry.count > 1 || source.len() <= 2 || !is_two(entry));
+            let found = pruned.iter().flat_map(|pruned| pruned.lookup(source));
+            prop_assert_eq!(found.map(describe).collect::<Vec<_>>(), expected.map(describe).collect::<Vec<_>>());
+        }
+    }
+}
+
+/// Equal occurrences are merged along the way, and target phrases are counted in several pieces.
+#[test]
+fn frequent_phrases_are_counted_exactly() {
+    let source: Vec<String> = (0..90_000).map(|i| format!("f{}", i % 2)).collect();
+    let target: Vec<String> = (0..90_000).map(|i| format!("e{}", i % 9)).collect();
+    let bitext = Bitext::from_tokens(&source, &target).unwrap();
+    let links = Alignment::parse(&["0-0"; 90_000], &bitext).unwrap();
+    let table = build(&bitext, &links, &Settings::default(), |_, _| {}).unwrap();
+    assert_eq!(table.len(), 18);
+    for entry in table.iter().flatten() {
+        let scores: Vec<f32> = entry.scores().map(f32::exp).collect();
+        assert!(
+            entry.count == 5000
+                && (scores[0] - 0.5).abs() < 1e-6
+                && (scores[2] - 1.0 / 9.0).abs() < 1e-6
+        );
     }
 }
 

@@ -1,7 +1,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::{DownloadError, ManifestError};
+use tolmach_store::WorkError;
+
+use crate::{CorporaError, DownloadError, ManifestError};
 
 /// Why training or an experiment stopped: a fault of the run itself, or the error of one stage.
 #[derive(Debug, thiserror::Error)]
@@ -17,6 +19,16 @@ pub enum Error {
         "monolingual text cannot be added to a language model that is already made; give one or the other"
     )]
     TwoLms,
+    #[error("links are for one corpus; join the corpora, or leave the links out")]
+    LinksOfSeveral,
+    #[error("no corpus can be added to {}: {why}", path.display())]
+    Base { path: PathBuf, why: &'static str },
+    #[error("another run is at work in {}", .0.display())]
+    Busy(PathBuf),
+    #[error(transparent)]
+    Work(#[from] WorkError),
+    #[error(transparent)]
+    Corpora(#[from] CorporaError),
     #[error(transparent)]
     Arpa(#[from] tolmach_lm::ArpaError),
     #[error(transparent)]
@@ -26,11 +38,11 @@ pub enum Error {
     #[error(transparent)]
     Corpus(#[from] tolmach_corpus::BitextError),
     #[error(transparent)]
-    Align(#[from] tolmach_align::TrainError),
+    Align(tolmach_align::TrainError),
     #[error(transparent)]
-    Phrases(#[from] tolmach_phrase::Error),
+    Phrases(tolmach_phrase::Error),
     #[error(transparent)]
-    Lm(#[from] tolmach_lm::Error),
+    Lm(tolmach_lm::Error),
     #[error(transparent)]
     Decode(#[from] tolmach_decode::Error),
     #[error(transparent)]
@@ -47,8 +59,26 @@ impl Error {
     }
 }
 
-impl From<tolmach_corpus::TooLarge> for Error {
-    fn from(cause: tolmach_corpus::TooLarge) -> Error {
+impl From<tolmach_corpus::TextError> for Error {
+    fn from(cause: tolmach_corpus::TextError) -> Error {
         Error::Corpus(cause.into())
     }
 }
+
+/// Converts the error of a stage that has steps. A step's own error is the same in every stage.
+macro_rules! from_stage {
+    ($variant:ident, $($error:ident)::+) => {
+        impl From<$($error)::+> for Error {
+            fn from(cause: $($error)::+) -> Error {
+                match cause {
+                    $($error)::+::Work(cause) => Error::Work(cause),
+                    cause => Error::$variant(cause),
+                }
+            }
+        }
+    };
+}
+
+from_stage!(Align, tolmach_align::TrainError);
+from_stage!(Phrases, tolmach_phrase::Error);
+from_stage!(Lm, tolmach_lm::Error);

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use rayon::prelude::*;
 use serde::Serialize;
 use tolmach_eval::{Bleu, Chrf, Score, TestSet};
+use tolmach_store::{Executor, Shard, Small};
 use tolmach_translator::{Input, Model, Translator};
 
 use crate::{Error, Event, Progress, References};
@@ -39,6 +40,7 @@ pub(crate) fn translate(
     model: &Model,
     lines: &[String],
     input: Input,
+    executor: &Executor,
     progress: Progress,
 ) -> Result<Vec<String>, Error> {
     let (translator, done) = (Translator::new(model, input)?, AtomicUsize::new(0));
@@ -49,12 +51,11 @@ pub(crate) fn translate(
             detail: "",
         })
     };
-    Ok(lines
-        .par_iter()
-        .with_max_len(8)
-        .map(|line| translator.translate(line))
-        .inspect(report)
-        .collect())
+    let decode = |shard: Shard| {
+        let lines = lines[shard.of(lines.len())].par_iter().with_max_len(8);
+        Ok(Small(lines.map(|line| translator.translate(line)).inspect(report).collect::<Vec<_>>()))
+    };
+    Ok(executor.sharded("decode", decode)?.into_iter().flat_map(|shard| shard.0).collect())
 }
 
 pub(crate) fn score(

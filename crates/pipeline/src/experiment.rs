@@ -5,22 +5,22 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use tolmach_corpus::{BitextFiles, Language};
+use tolmach_corpus::Language;
 use tolmach_decode::Features;
 use tolmach_store::write_atomically;
 
 use crate::manifest::{Corpus, Manifest};
-use crate::stages::{Key, Small, Stages};
+use crate::stages::Stages;
 use crate::{
-    Error, Event, ManifestError, Progress, References, Settings, StageReport, TestReport, Training,
-    evaluate,
+    Error, Event, ManifestError, Memory, Progress, References, Settings, Slurm, StageReport,
+    TestReport, Training, evaluate, find_corpora,
 };
 
 /// The name of an experiment's only system.
 const SYSTEM: &str = "main";
 
 /// Where an experiment is described, and where its data and results are.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Experiment {
     /// The TOML file.
     pub manifest: PathBuf,
@@ -28,6 +28,10 @@ pub struct Experiment {
     pub data: Option<PathBuf>,
     /// The folder for the model, the translations, the report and the results of stages.
     pub out: PathBuf,
+    /// The memory of the run, and of each of its jobs.
+    pub memory: Memory,
+    /// The cluster to run on, if any. Its nodes must share `out`.
+    pub slurm: Option<Slurm>,
 }
 
 /// What an experiment is to do.
@@ -88,22 +92,28 @@ impl Experiment {
         let locate = |name: &PathBuf| self.locate(&corpus, name, progress);
         let locate_all =
             |names: &Vec<PathBuf>| names.iter().map(locate).collect::<Result<Vec<_>, Error>>();
+        let dev = corpus.dev.as_ref().map(locate_all).transpose()?;
+        let (mut tests, mut held_out) = (Vec::new(), dev.clone().unwrap_or_default());
+        let (train, mut languages) = (locate_all(&corpus.train)?, [from, to]);
+        for (name, files) in &corpus.tests {
+            let files = locate_all(files)?;
+            tests.push((name.clone(), References::read(&files)?));
+            held_out.extend(files);
+        }
+        let monolingual = locate_all(&corpus.monolingual)?;
+        held_out.extend(monolingual.iter().cloned());
         let training = Training {
-            corpus: BitextFiles {
-                source: locate(&corpus.train[0])?,
-                target: corpus.train.get(1).map(locate).transpose()?,
-            },
-            dev: corpus.dev.as_ref().map(locate_all).transpose()?,
-            monolingual: locate_all(&corpus.monolingual)?,
+            corpora: find_corpora(&train, &mut languages, &held_out, progress)?,
+            dev,
+            monolingual,
             lm: corpus.lm.as_ref().map(locate).transpose()?,
             links: corpus.links.as_ref().map(locate).transpose()?,
-            languages: [from, to],
+            base: corpus.base.as_ref().map(locate).transpose()?,
+            languages,
             settings,
+            memory: self.memory.clone(),
+            slurm: self.slurm.clone(),
         };
-        let read_test = |(name, files): (&String, _)| {
-            Ok((name.clone(), References::read(&locate_all(files)?)?))
-        };
-        let tests = corpus.tests.iter().map(read_test).collect::<Result<_, Error>>()?;
         Ok(Plan { training, tests, credit: corpus.credit })
     }
 
@@ -111,20 +121,16 @@ impl Experiment {
     pub fn run(&self, progress: Progress) -> Result<Report, Error> {
         let Plan { training, tests: test_sets, credit } = self.plan(progress)?;
         let system = self.out.join(SYSTEM);
-        let mut stages = Stages::cached_in(&system.join("stages"), progress)?;
-        let (trained, model_key) = training.run_stages(&self.model(), &mut stages)?;
-        save(&system.join("left-out.tsv"), |file| trained.corpus.write_left_out(file))?;
+        training.check(&self.model())?;
+        let mut stages = Stages::new(&system.join("stages"), &self.memory, progress)?;
+        let sources = test_sets.iter().map(|(name, test)| (name.clone(), test.source.clone()));
+        let inputs = training.inputs(&self.model(), sources.collect(), &mut stages)?;
+        let (trained, corpus) =
+            (training.build(&inputs, &self.model(), &mut stages)?, &inputs.prepared.report);
+        save(&system.join("left-out.tsv"), |file| corpus.write_left_out(file))?;
         let mut tests = Vec::new();
-        for (name, test) in test_sets {
-            let translate = || {
-                evaluate::translate(&trained.model, &test.source, training.input(), progress)
-                    .map(Small)
-            };
-            let Small(output) = stages.run(
-                &format!("translate {name}"),
-                Key::of(&(model_key, &test.source)),
-                translate,
-            )?;
+        for (index, (name, test)) in test_sets.into_iter().enumerate() {
+            let output = inputs.translate(index, &trained, &mut stages)?;
             save(&system.join(format!("{name}.out")), |file| {
                 output.iter().try_for_each(|line| writeln!(file, "{line}"))
             })?;
@@ -132,7 +138,7 @@ impl Experiment {
                 &name,
                 &test,
                 &output,
-                crate::tuning::bleu(training.input(), &trained.model.to),
+                crate::tuning::bleu(inputs.job.settings.input(), &trained.model.to),
             )?);
         }
         stages.sweep();
@@ -149,8 +155,8 @@ impl Experiment {
             to: trained.model.to.clone(),
             threads: rayon::current_num_threads(),
             settings: training.settings,
-            pairs: trained.corpus.pairs,
-            left_out: trained.corpus.counts(),
+            pairs: corpus.pairs,
+            left_out: corpus.counts(),
             stages: stages.reports,
             dev_bleu: trained.tuned.map(|tuned| tuned.dev_bleu).unwrap_or_default(),
             weights: trained.model.weights,

@@ -15,25 +15,36 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod base;
+mod corpora;
 mod download;
 mod error;
 mod evaluate;
 mod experiment;
+mod graph;
+mod inputs;
 mod manifest;
+mod memory;
 mod prepare;
+mod references;
+mod settings;
+mod slurm;
 mod stages;
 mod train;
 mod tuning;
 
+pub use corpora::{CorporaError, Corpus, find_corpora};
 pub use download::DownloadError;
 pub use error::Error;
 pub use evaluate::{Sample, TestReport};
 pub use experiment::{Experiment, Plan, Report};
+pub use graph::{describe_fallbacks, describe_iteration, run_job};
 pub use manifest::ManifestError;
+pub use memory::Memory;
 pub use prepare::CorpusReport;
+pub use references::References;
+pub use settings::Settings;
+pub use slurm::{Slurm, SlurmError};
 pub use stages::{Event, Progress, StageReport};
-pub use train::{
-    LmSettings, Settings, Trained, Training, choose_languages, describe_fallbacks,
-    describe_iteration,
-};
-pub use tuning::{References, TuneSettings, Tuned, tune};
+pub use train::{Trained, Training, choose_languages};
+pub use tuning::{TuneSettings, Tuned, tune};

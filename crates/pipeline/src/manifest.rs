@@ -50,6 +50,7 @@ pub(crate) struct Corpus {
     pub monolingual: Vec<PathBuf>,
     pub lm: Option<PathBuf>,
     pub links: Option<PathBuf>,
+    pub base: Option<PathBuf>,
     #[serde(default)]
     pub downloads: BTreeMap<PathBuf, Download>,
 }
@@ -70,9 +71,9 @@ impl Manifest {
         let manifest: Manifest = toml::from_str(Lines::read(path)?.as_str())
             .map_err(|error| invalid(&error.to_string()))?;
         let corpus = &manifest.corpus;
-        if !(1..=2).contains(&corpus.train.len()) {
+        if corpus.train.is_empty() {
             return Err(invalid(
-                "`train` names a source and a target file, or one file that holds both",
+                "`train` names a source and a target file, one file that holds both, or several files and folders",
             ));
         }
         if corpus.dev.iter().chain(corpus.tests.values()).any(Vec::is_empty) {

@@ -1,18 +1,17 @@
 //! Running a stage: timing it, watching its memory, and skipping it if its result is at hand.
 
-use std::fs;
+use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-use tolmach_store::{Kind, Reader, Stored, TEMPORARY_PREFIX, Writer};
+use serde::{Deserialize, Serialize};
+use tolmach_corpus::Lines;
+use tolmach_store::{Budget, Cluster, Executor, Stored, TEMPORARY_PREFIX};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::Error;
-
-const MEMORY_INTERVAL: Duration = Duration::from_millis(10);
+use crate::memory::with_peak;
+use crate::slurm::{Role, Steps};
+use crate::{Error, Memory, Slurm};
 
 /// What a run tells whoever is watching.
 #[derive(Clone, Copy, Debug)]
@@ -38,14 +37,16 @@ pub struct StageReport {
     pub stage: String,
     /// Its wall-clock time.
     pub seconds: f64,
-    /// The most memory that the process had resident meanwhile, mapped files included.
+    /// The most memory that the process had resident meanwhile. On Linux, mapped files are left out.
     pub peak_bytes: usize,
+    /// How much went to temporary files for want of memory.
+    pub spilled_bytes: usize,
     /// Whether the result of an earlier run was used.
     pub cached: bool,
 }
 
 /// Stands for everything that a stage's result depends on.
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Key(u64);
 
 impl Key {
@@ -53,48 +54,96 @@ impl Key {
         Key(xxh3_64(&postcard::to_stdvec(inputs).expect("settings are plain data")))
     }
 
-    pub fn of_lines(lines: &[&str]) -> Key {
-        Key(lines
-            .iter()
-            .fold(0, |hash, line| xxhash_rust::xxh3::xxh3_64_with_seed(line.as_bytes(), hash)))
+    pub fn of_files<'a>(files: impl IntoIterator<Item = &'a Lines>) -> Key {
+        Key::of(
+            &files.into_iter().map(|file| xxh3_64(file.as_str().as_bytes())).collect::<Vec<_>>(),
+        )
     }
 }
 
-/// A small result, kept in a table's header.
-pub(crate) struct Small<T>(pub T);
-
-impl<T: Serialize + DeserializeOwned> Stored for Small<T> {
-    const KIND: Kind = Kind::new("stage", 1);
-
-    fn write<'a>(&'a self, writer: &mut Writer<'a>) {
-        writer.value(&self.0);
-    }
-
-    fn read(reader: &mut Reader) -> tolmach_store::Result<Self> {
-        reader.value().map(Small)
+impl std::fmt::Display for Key {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:016x}", self.0)
     }
 }
 
+/// Whether a run could have made a file of this name: each has a key after a hyphen.
+fn is_ours(name: &str) -> bool {
+    let has_key = |rest: &str| {
+        rest.split_once('.').is_some_and(|(key, _)| {
+            key.len() == 16 && key.bytes().all(|byte| byte.is_ascii_hexdigit())
+        })
+    };
+    name.starts_with(TEMPORARY_PREFIX)
+        || [".tol", ".log", ".sh"].iter().any(|ending| name.ends_with(ending))
+            && name.split('-').skip(1).any(has_key)
+}
+
+/// Runs stages, and keeps their results in a folder.
 pub(crate) struct Stages<'a> {
     pub progress: Progress<'a>,
     pub reports: Vec<StageReport>,
-    /// Where results are kept, and the key of the program that makes them.
-    cache: Option<(PathBuf, Key)>,
-    /// The cached results of this run.
+    pub budget: Budget,
+    /// The results of this run.
     pub files: Vec<PathBuf>,
+    folder: PathBuf,
+    /// The program is an input too: whoever changes a stage's code must not see its old result.
+    program: Key,
+    limit: usize,
+    role: Option<Role>,
+    _lock: Option<File>,
 }
 
 impl<'a> Stages<'a> {
-    pub fn new(progress: Progress<'a>) -> Self {
-        Stages { progress, reports: Vec::new(), cache: None, files: Vec::new() }
+    pub fn new(folder: &Path, memory: &Memory, progress: Progress<'a>) -> Result<Self, Error> {
+        let absolute = fs::create_dir_all(folder).and_then(|()| std::path::absolute(folder));
+        // Not every system can lock a folder.
+        let lock = File::open(folder).ok();
+        if lock
+            .as_ref()
+            .is_some_and(|lock| matches!(lock.try_lock(), Err(TryLockError::WouldBlock)))
+        {
+            return Err(Error::Busy(folder.to_owned()));
+        }
+        let stages = Stages::unlocked(&absolute.map_err(Error::io(folder))?, memory, progress);
+        let stages = stages.inspect_err(|_| drop(fs::remove_dir(folder)))?;
+        stages.remove(|name| name.starts_with(TEMPORARY_PREFIX));
+        Ok(Stages { _lock: lock, ..stages })
     }
 
-    pub fn cached_in(folder: &Path, progress: Progress<'a>) -> Result<Self, Error> {
-        fs::create_dir_all(folder).map_err(Error::io(folder))?;
-        // The program is an input too: whoever changes a stage's code must not see its old result.
+    pub fn of_job(folder: &Path, role: Role, memory: &Memory) -> Result<Self, Error> {
+        Ok(Stages { role: Some(role), ..Stages::unlocked(folder, memory, &|_| {})? })
+    }
+
+    fn unlocked(folder: &Path, memory: &Memory, progress: Progress<'a>) -> Result<Self, Error> {
         let program = std::env::current_exe().and_then(fs::read).map_or(0, |bytes| xxh3_64(&bytes));
-        let program = Key::of(&(program, env!("CARGO_PKG_VERSION")));
-        Ok(Stages { cache: Some((folder.to_owned(), program)), ..Stages::new(progress) })
+        Ok(Stages {
+            progress,
+            reports: Vec::new(),
+            budget: memory.budget(folder)?,
+            files: Vec::new(),
+            folder: folder.to_owned(),
+            program: Key::of(&(program, env!("CARGO_PKG_VERSION"))),
+            limit: memory.bytes(),
+            role: None,
+            _lock: None,
+        })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Has jobs, which start from `inputs`, do the steps of all later stages.
+    pub fn submit_to(
+        &mut self,
+        slurm: &Slurm,
+        memory: &Memory,
+        inputs: &impl Stored,
+    ) -> Result<(), Error> {
+        let path = self.folder.join(format!("inputs-{}.tol", self.program));
+        self.role = Some(Role::submitter(slurm, memory, path.clone())?);
+        Ok(inputs.save(path)?)
     }
 
     /// Runs a stage whose result is not kept.
@@ -103,82 +152,94 @@ impl<'a> Stages<'a> {
         stage: &str,
         work: impl FnOnce() -> Result<T, Error>,
     ) -> Result<T, Error> {
-        self.measure(stage, || Ok((work()?, false)))
+        self.measure(stage, |_| Ok((work()?, false)))
     }
 
-    /// Runs a stage, unless the result for `key` is in the cache.
+    /// Runs a stage, unless the result for `key` is at hand. The result is mapped from its file.
     pub fn run<T: Stored>(
         &mut self,
         stage: &str,
         key: Key,
-        work: impl FnOnce() -> Result<T, Error>,
+        work: impl FnOnce(&Executor) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let Some((folder, program)) = self.cache.clone() else { return self.time(stage, work) };
-        let path = folder.join(format!(
-            "{}-{:016x}.tol",
-            stage.replace(' ', "-"),
-            Key::of(&(program, key)).0
-        ));
+        let stem = format!("{}-{}", stage.replace(' ', "-"), Key::of(&(self.program, key)));
+        let path = self.folder.join(format!("{stem}.tol"));
         self.files.push(path.clone());
-        self.measure(stage, || {
-            if let Ok(result) = tolmach_store::verify(&path).and_then(|_| T::open(&path)) {
+        self.measure(stage, |stages| {
+            let Stages { folder, progress, role, budget, .. } = stages;
+            // The run that has submitted a job has read every byte already.
+            let is_job = matches!(role, Some(Role::Job { .. }));
+            if (is_job || tolmach_store::verify(&path).is_ok())
+                && let Ok(result) = T::open(&path)
+            {
                 return Ok((result, true));
             }
+            let steps =
+                role.as_ref().map(|role| Steps { role, folder, stem: &stem, progress: *progress });
+            let cluster = steps.as_ref().map(|steps| steps as &dyn Cluster);
+            let result = work(&Executor { budget: budget.clone(), cluster })?;
             // Whatever has this name and fails to open is a damaged result.
             let _ = fs::remove_file(&path);
-            work()?.save(&path)?;
+            let is_step = |name: &str| name.strip_prefix(&stem).is_some_and(|rest| rest != ".tol");
+            result.table().save_sharing(&path, &stages.own_files(is_step))?;
+            drop(result);
+            stages.remove(is_step);
             Ok((T::open(&path)?, false))
         })
     }
 
-    /// Removes the cached results that this run did not use, and what a killed run left.
+    fn own_files(&self, test: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let own = entries.filter(|entry| {
+            entry.file_name().to_str().is_some_and(|name| is_ours(name) && test(name))
+        });
+        own.map(|entry| entry.path()).collect()
+    }
+
+    fn remove(&self, test: impl Fn(&str) -> bool) {
+        self.own_files(test).iter().for_each(|path| drop(fs::remove_file(path)));
+    }
+
+    /// Whether the folder has anything to resume from.
+    pub fn has_results(&self) -> bool {
+        !self.own_files(|name| name.ends_with(".tol")).is_empty()
+    }
+
+    /// Removes all but the results of this run.
     pub fn sweep(&self) {
-        let entries =
-            self.cache.iter().flat_map(|(folder, _)| fs::read_dir(folder)).flatten().flatten();
-        for entry in entries.filter(|entry| !self.files.contains(&entry.path())) {
-            if entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX)
-                || tolmach_store::summarize(entry.path()).is_ok()
-            {
-                let _ = fs::remove_file(entry.path());
-            }
-        }
+        self.remove(|name| !self.files.contains(&self.folder.join(name)));
+    }
+
+    /// Removes every result, and the folder if it has nothing else.
+    pub fn clear(&self) {
+        self.remove(|_| true);
+        let _ = fs::remove_dir(&self.folder);
     }
 
     fn measure<T>(
         &mut self,
         stage: &str,
-        work: impl FnOnce() -> Result<(T, bool), Error>,
+        work: impl FnOnce(&Self) -> Result<(T, bool), Error>,
     ) -> Result<T, Error> {
         (self.progress)(Event::Started(stage));
-        let start = Instant::now();
-        let (result, peak_bytes) = with_peak_memory(work);
+        let (start, spilled) = (Instant::now(), self.budget.spilled());
+        let (result, peak_bytes) = with_peak(|| work(self));
         let (result, cached) = result?;
         let report = StageReport {
             stage: stage.to_owned(),
             seconds: start.elapsed().as_secs_f64(),
             peak_bytes,
+            spilled_bytes: self.budget.spilled() - spilled,
             cached,
         };
         (self.progress)(Event::Finished(&report));
+        let was_within = self.reports.iter().all(|report| report.peak_bytes <= self.limit);
+        if cfg!(target_os = "linux") && was_within && peak_bytes > self.limit {
+            (self.progress)(Event::Note(&format!(
+                "{stage} went past the memory limit, with tables that cannot spill"
+            )));
+        }
         self.reports.push(report);
         Ok(result)
     }
-}
-
-/// Systems keep only one peak for a whole process, so that of a stage has to be sampled.
-fn with_peak_memory<T>(work: impl FnOnce() -> T) -> (T, usize) {
-    let resident = || memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem);
-    let (working, ended) = channel::<()>();
-    std::thread::scope(|scope| {
-        let watcher = scope.spawn(move || {
-            let mut peak = resident();
-            while ended.recv_timeout(MEMORY_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                peak = peak.max(resident());
-            }
-            peak.max(resident())
-        });
-        let result = work();
-        drop(working);
-        (result, watcher.join().unwrap_or(0))
-    })
 }

@@ -1,58 +1,18 @@
 //! Tuning: translate the dev set, add its n-best lists to those so far, optimise, and go round again.
 
-use std::path::{Path, PathBuf};
-
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use tolmach_corpus::{BitextError, BitextFiles, Language, normalize, read_parallel};
+use tolmach_corpus::{Language, normalize};
 use tolmach_decode::{Features, NBest};
-use tolmach_eval::{Bleu, TestSet, Tokenization};
-use tolmach_translator::{Input, Model, Translator};
+use tolmach_eval::{Bleu, Metric, TestSet, Tokenization, accumulate};
+use tolmach_store::{Executor, Shard, Small};
+use tolmach_translator::{Input, Model, Source, Translator};
 use tolmach_tune::{List, Method};
 
-use crate::stages::Key;
-use crate::{Error, Event, Progress};
+use crate::{Error, Event, Progress, References};
 
-/// Source lines with one or more translations of each.
-#[derive(Clone, Debug)]
-pub struct References {
-    /// The lines to translate.
-    pub source: Vec<String>,
-    /// Each is a translation of all the lines.
-    pub references: Vec<Vec<String>>,
-}
-
-impl References {
-    /// Reads a source file and its reference files, or one file that holds both sides.
-    pub fn read(paths: &[PathBuf]) -> Result<References, BitextError> {
-        let owned = |lines: Vec<&str>| lines.into_iter().map(str::to_owned).collect::<Vec<_>>();
-        let mut columns: Vec<Vec<String>> = match BitextFiles::from_paths(paths) {
-            Some(files) => files.read()?.sides().map(owned).into(),
-            None => read_parallel(
-                &paths.iter().map(PathBuf::as_path).collect::<Vec<&Path>>(),
-                paths.len(),
-            )?
-            .iter()
-            .map(|file| owned(file.to_vec()))
-            .collect(),
-        };
-        let references = columns.split_off(columns.len().min(1));
-        Ok(References { source: columns.pop().unwrap_or_default(), references })
-    }
-
-    pub(crate) fn select(
-        sides: &[Vec<&str>; 2],
-        pairs: impl Iterator<Item = usize>,
-    ) -> Option<References> {
-        let (source, target): (Vec<String>, _) =
-            pairs.map(|pair| (sides[0][pair].to_owned(), sides[1][pair].to_owned())).unzip();
-        (!source.is_empty()).then(|| References { source, references: vec![target] })
-    }
-
-    pub(crate) fn key(&self) -> Key {
-        Key::of(&(&self.source, &self.references))
-    }
-}
+/// Tuning has converged when new weights gain less BLEU than this on all the lists so far.
+const CONVERGED: f64 = 0.05;
 
 /// BLEU as it is reported for this form of text.
 pub(crate) fn bleu(input: Input, language: &Language) -> Bleu {
@@ -105,6 +65,48 @@ pub fn tune(
     seed: u64,
     progress: Progress,
 ) -> Result<Tuned, Error> {
+    tune_on(model, dev, input, settings, seed, &Executor::default(), progress)
+}
+
+/// What one round finds for one sentence.
+#[derive(Serialize, Deserialize)]
+struct Found {
+    /// The statistics of its best translation.
+    best: Vec<f64>,
+    /// The features and the statistics of the translations that its list lacks.
+    new: Vec<(Vec<f32>, Vec<f64>)>,
+}
+
+fn find(
+    translator: &Translator,
+    source: &Source,
+    list: &List,
+    n_best: usize,
+    statistics: impl Fn(&str) -> Vec<f64>,
+) -> Found {
+    let derivations = translator.search(source, NBest::distinct(n_best));
+    let statistics = |derivation| statistics(&translator.text(source, derivation));
+    // The penalty for unknown words is not tuned, so a candidate with more is never chosen.
+    let rivals =
+        derivations.iter().filter(|derivation| derivation.unknown() == derivations[0].unknown());
+    let new = rivals.filter(|derivation| !list.contains(derivation.features.as_slice()));
+    Found {
+        best: statistics(&derivations[0]),
+        new: new
+            .map(|derivation| (derivation.features.as_slice().to_vec(), statistics(derivation)))
+            .collect(),
+    }
+}
+
+pub(crate) fn tune_on(
+    model: &Model,
+    dev: &References,
+    input: Input,
+    settings: &TuneSettings,
+    seed: u64,
+    executor: &Executor,
+    progress: Progress,
+) -> Result<Tuned, Error> {
     // Translations of raw text are in NFC, and must be able to match references that are not.
     let normal = |line: &String| {
         if input == Input::Raw { normalize(line).into_owned() } else { line.clone() }
@@ -112,52 +114,63 @@ pub fn tune(
     let references: Vec<Vec<String>> =
         dev.references.iter().map(|lines| lines.iter().map(normal).collect()).collect();
     let references = TestSet::new(bleu(input, &model.to), &references)?;
-    let mut model = Model { search: settings.search(model.search), ..model.clone() };
-    let mut lists = vec![List::new(model.weights.as_slice().len()); dev.references[0].len()];
-    let mut dev_bleu = Vec::new();
-    let mut seeds = fastrand::Rng::with_seed(seed);
+    let (metric, mut weights) = (references.metric(), model.weights.clone());
+    let narrow = Model { search: settings.search(model.search), ..model.clone() };
+    let mut translator = Translator::new(&narrow, input)?.remembering();
+    let sources: Vec<Source> = dev
+        .source
+        .par_iter()
+        .take(dev.references[0].len())
+        .map(|line| translator.prepare(line))
+        .collect();
+    let mut lists = vec![List::new(weights.as_slice().len()); sources.len()];
+    let (mut dev_bleu, mut seeds) = (Vec::new(), fastrand::Rng::with_seed(seed));
     for round in 1..=settings.rounds {
-        let translator = Translator::new(&model, input)?;
-        let translate = |(sentence, (line, list)): (usize, (&String, &mut List))| {
-            let source = translator.prepare(line);
-            let derivations = translator.search(&source, NBest::distinct(settings.n_best));
-            // The penalty for unknown words is not tuned, so a candidate with more is never chosen.
-            let rivals = derivations
-                .iter()
-                .filter(|derivation| derivation.unknown() == derivations[0].unknown());
-            let before = list.len();
-            for derivation in rivals {
-                list.add(derivation.features.as_slice(), || {
-                    references.statistics(sentence, &translator.text(&source, derivation))
-                });
-            }
-            (translator.text(&source, &derivations[0]), list.len() - before)
+        translator.set_weights(weights.clone())?;
+        let decode = |shard: Shard| {
+            let each = |i: usize| {
+                find(&translator, &sources[i], &lists[i], settings.n_best, |text| {
+                    references.statistics(i, text)
+                })
+            };
+            Ok(Small(
+                shard
+                    .of(sources.len())
+                    .into_par_iter()
+                    .with_max_len(8)
+                    .map(each)
+                    .collect::<Vec<Found>>(),
+            ))
         };
-        let (best, added): (Vec<String>, Vec<usize>) = dev
-            .source
-            .par_iter()
-            .zip(&mut lists)
-            .enumerate()
-            .with_max_len(8)
-            .map(translate)
-            .unzip();
-        let score = references.score(&best)?.score;
+        let shards = executor.sharded(&format!("decode {round}"), decode)?;
+        let found: Vec<Found> = shards.into_iter().flat_map(|shard| shard.0).collect();
+        let mut sum = vec![0.0; found.first().map_or(0, |first| first.best.len())];
+        found.iter().for_each(|found| accumulate(&mut sum, &found.best, 1.0));
+        let score = metric.score(&sum);
         dev_bleu.push(score);
         progress(Event::Advanced {
             done: round,
             total: settings.rounds,
             detail: &format!("dev BLEU {score:.2}"),
         });
-        if added.iter().all(|&added| added == 0) {
+        if found.iter().all(|found| found.new.is_empty()) {
             break;
         }
-        let weights = settings.method.optimize(
-            &lists,
-            references.metric(),
-            model.weights.as_slice(),
-            seeds.u64(..),
-        );
-        model.weights.as_mut_slice().copy_from_slice(&weights);
+        lists.par_iter_mut().zip(found).for_each(|(list, found)| {
+            for (features, statistics) in found.new {
+                list.add(&features, || statistics);
+            }
+        });
+
+        let (old, seed) = (weights.as_slice(), seeds.u64(..));
+        let optimize = || Ok(Small(settings.method.optimize(&lists, metric, old, seed)));
+        let Small(new) = executor.single(&format!("optimize {round}"), optimize)?;
+        let gain =
+            tolmach_tune::score(&lists, metric, &new) - tolmach_tune::score(&lists, metric, old);
+        weights.as_mut_slice().copy_from_slice(&new);
+        if round > 1 && gain < CONVERGED {
+            break;
+        }
     }
-    Ok(Tuned { weights: model.weights, dev_bleu })
+    Ok(Tuned { weights, dev_bleu })
 }

@@ -13,8 +13,11 @@ const CORPUS: &str =
 
 fn run(folder: &Path, manifest: &str) -> Result<Report, String> {
     fs::write(folder.join("x.toml"), format!("from = 'fr'\nto = 'en'\n{manifest}")).unwrap();
-    let experiment =
-        Experiment { manifest: folder.join("x.toml"), data: None, out: folder.join("out") };
+    let experiment = Experiment {
+        manifest: folder.join("x.toml"),
+        out: folder.join("out"),
+        ..Experiment::default()
+    };
     experiment.run(&|_| {}).map_err(|error| error.to_string())
 }
 

@@ -9,6 +9,8 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use memmap2::Mmap;
 
+use crate::{Buffer, Kind, Reader, Stored, Writer};
+
 /// A shared, immutable slice. Cloning it copies no elements.
 #[derive(Clone)]
 pub struct Array<T> {
@@ -37,6 +39,13 @@ impl<T: Pod + Send + Sync> From<Vec<T>> for Array<T> {
     }
 }
 
+impl<T: Pod + Send + Sync> From<Buffer<T>> for Array<T> {
+    fn from(items: Buffer<T>) -> Self {
+        let owner = Arc::new(items);
+        Array { items: &owner[..], _owner: owner }
+    }
+}
+
 impl<T: Pod + Send + Sync> Default for Array<T> {
     fn default() -> Self {
         Vec::new().into()
@@ -56,6 +65,45 @@ impl<T> Deref for Array<T> {
 impl<T> fmt::Debug for Array<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Array of {}", self.len())
+    }
+}
+
+impl<T: Pod + Send + Sync> Stored for Array<T> {
+    const KIND: Kind = Kind::new("array", 1);
+
+    fn write<'a>(&'a self, writer: &mut Writer<'a>) {
+        writer.array(self);
+    }
+
+    fn read(reader: &mut Reader) -> crate::Result<Self> {
+        reader.array()
+    }
+}
+
+/// An [`Array`] of bytes that are known to be text.
+#[derive(Clone, Debug, Default)]
+pub struct Utf8(Array<u8>);
+
+impl Utf8 {
+    /// `None` if the bytes are not UTF-8.
+    pub fn new(bytes: Array<u8>) -> Option<Utf8> {
+        str::from_utf8(&bytes).is_ok().then_some(Utf8(bytes))
+    }
+}
+
+impl From<String> for Utf8 {
+    fn from(text: String) -> Self {
+        Utf8(text.into_bytes().into())
+    }
+}
+
+impl Deref for Utf8 {
+    type Target = str;
+
+    #[inline]
+    fn deref(&self) -> &str {
+        // SAFETY: the bytes were UTF-8 when this was made, and an array never changes.
+        unsafe { str::from_utf8_unchecked(&self.0) }
     }
 }
 

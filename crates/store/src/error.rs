@@ -40,3 +40,17 @@ impl Error {
         Error { path: path.to_owned(), problem: problem.into() }
     }
 }
+
+/// Why work within a [`Budget`](crate::Budget) or on a [`Cluster`](crate::Cluster) stopped.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum WorkError {
+    #[error("cannot write temporary files in {}: {cause}", folder.display())]
+    Spill { folder: PathBuf, cause: io::Error },
+    #[error("this needs {} MB of memory at once, which is not available", .0 / 1_000_000)]
+    Memory(usize),
+    #[error(transparent)]
+    Table(#[from] Error),
+    #[error(transparent)]
+    Cluster(Box<dyn std::error::Error + Send + Sync>),
+}

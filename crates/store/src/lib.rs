@@ -27,23 +27,36 @@
 //!
 //! Opening checks the header and the bounds of each section, and reads nothing else. The contents
 //! of an [`Array`] may therefore be damaged, and code that indexes by them must use `get`.
+//!
+//! A [`Budget`] gives out the arrays that tables are built from, and spills those that memory has no
+//! room for. An [`Executor`] runs the steps of an algorithm within one, here or on a [`Cluster`].
 
 mod array;
 mod atomic;
+mod budget;
+mod buffer;
+mod composite;
 mod error;
+mod executor;
 mod layout;
 mod reader;
 mod rows;
+mod spool;
 mod writer;
 
 use std::path::Path;
 
-pub use array::{Array, prefetch};
+pub use array::{Array, Utf8, prefetch};
 pub use atomic::{TEMPORARY_PREFIX, write_atomically};
-pub use error::{Error, Problem, Result};
+pub use budget::{Budget, in_memory};
+pub use buffer::Buffer;
+pub use composite::Small;
+pub use error::{Error, Problem, Result, WorkError};
+pub use executor::{Cluster, Executor, Job, Shard, in_order};
 pub use layout::Kind;
 pub use reader::{Reader, Summary, check_replaceable, summarize, verify};
-pub use rows::Rows;
+pub use rows::{RowSpool, Rows};
+pub use spool::Spool;
 pub use writer::Writer;
 
 /// A value that can be kept as a table file. `read` takes the parts in the order `write` gave them.
@@ -72,18 +85,5 @@ pub trait Stored: Sized {
     /// Maps the table at `path`.
     fn open(path: impl AsRef<Path>) -> Result<Self> {
         Reader::open(path.as_ref())?.parse()
-    }
-}
-
-/// Two of a kind, such as one for each side of a corpus.
-impl<T: Stored> Stored for [T; 2] {
-    const KIND: Kind = Kind::new("two", 1);
-
-    fn write<'a>(&'a self, writer: &mut Writer<'a>) {
-        self.iter().for_each(|one| one.write(writer));
-    }
-
-    fn read(reader: &mut Reader) -> Result<Self> {
-        Ok([T::read(reader)?, T::read(reader)?])
     }
 }

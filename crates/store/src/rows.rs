@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use crate::{Array, Kind, Reader, Result, Stored, Writer};
+use crate::{Array, Budget, Kind, Reader, Result, Spool, Stored, WorkError, Writer};
 
 /// A list of lists, such as the rows of a sparse matrix. Cloning it copies no elements.
 #[derive(Clone, Debug)]
@@ -88,5 +88,33 @@ impl<T: Pod + Send + Sync> Stored for Rows<T> {
 
     fn read(reader: &mut Reader) -> Result<Self> {
         Ok(Rows { items: reader.array()?, starts: reader.array()? })
+    }
+}
+
+/// Gathers [`Rows`] within a budget.
+pub struct RowSpool<T> {
+    items: Spool<T>,
+    starts: Spool<u64>,
+}
+
+impl<T: Pod + Send + Sync> RowSpool<T> {
+    /// With no row yet.
+    pub fn new(budget: &Budget) -> Self {
+        RowSpool { items: budget.spool(), starts: budget.spool() }
+    }
+
+    /// Adds rows at the end.
+    pub fn push(&mut self, rows: &Rows<T>) -> std::result::Result<(), WorkError> {
+        let before = self.items.len() as u64;
+        for starts in rows.starts[..rows.len()].chunks(1 << 16) {
+            self.starts.push(&starts.iter().map(|start| before + start).collect::<Vec<_>>())?;
+        }
+        self.items.push(&rows.items)
+    }
+
+    /// All the rows.
+    pub fn finish(mut self) -> std::result::Result<Rows<T>, WorkError> {
+        self.starts.push(&[self.items.len() as u64])?;
+        Ok(Rows { items: self.items.finish()?.into(), starts: self.starts.finish()?.into() })
     }
 }

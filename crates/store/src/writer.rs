@@ -1,4 +1,5 @@
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use bytemuck::Pod;
@@ -6,7 +7,7 @@ use serde::Serialize;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::layout::{ALIGNMENT, MAGIC, Prefix};
-use crate::{Error, Kind, Result, check_replaceable, write_atomically};
+use crate::{Error, Kind, Result, check_replaceable, summarize, write_atomically};
 
 /// Gathers the parts of a table: small values for its header, and borrowed arrays.
 pub struct Writer<'a> {
@@ -47,6 +48,20 @@ impl<'a> Writer<'a> {
             self.body().for_each(|part| hasher.update(part));
             hasher.digest()
         })
+    }
+
+    /// As [`save`](Self::save), but if one of `copies` already holds the table and `path` is free, it
+    /// makes a hard link, which saves the time and the disk of writing the table again.
+    pub fn save_sharing(&self, path: &Path, copies: &[PathBuf]) -> Result<()> {
+        let holds_it = |copy: &&PathBuf| {
+            summarize(copy).is_ok_and(|found| {
+                found.kind == self.kind.name && found.checksum == self.checksum()
+            })
+        };
+        if copies.iter().filter(holds_it).any(|copy| fs::hard_link(copy, path).is_ok()) {
+            return Ok(());
+        }
+        self.save(path)
     }
 
     /// Writes the table at `path`, whole or not at all. It replaces only another table.

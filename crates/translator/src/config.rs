@@ -51,13 +51,20 @@ pub(crate) struct Tables {
     pub casing: String,
     pub phrases: Vec<String>,
     pub lms: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub aligner: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub option_limits: Vec<usize>,
 }
 
 impl Tables {
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        [&self.casing].into_iter().chain(&self.phrases).chain(&self.lms).map(String::as_str)
+        [&self.casing]
+            .into_iter()
+            .chain(&self.phrases)
+            .chain(&self.lms)
+            .chain(&self.aligner)
+            .map(String::as_str)
     }
 }
 

@@ -21,7 +21,7 @@ fn is_ours(name: &str) -> bool {
     let parts = name.strip_suffix(".tol").and_then(|stem| stem.split_once('-'));
     name.starts_with(TEMPORARY_PREFIX)
         || parts.is_some_and(|(role, checksum)| {
-            ["casing", "phrases", "lm"].contains(&role)
+            ["casing", "phrases", "lm", "aligner"].contains(&role)
                 && checksum.len() == 16
                 && checksum.bytes().all(|byte| byte.is_ascii_hexdigit())
         })
@@ -47,7 +47,7 @@ pub fn check_replaceable(folder: &Path) -> Result<(), Error> {
 }
 
 /// Makes `folder` the model of `tables` and `config`. A table that one of `copies` already holds is
-/// linked to it, which saves the time and the disk of writing it again.
+/// linked to it.
 pub(crate) fn save(
     folder: &Path,
     tables: &[(&str, Writer)],
@@ -84,16 +84,9 @@ fn fill(
         if tolmach_store::verify(&path).is_ok_and(|found| found.checksum == table.checksum()) {
             return Ok(());
         }
-        let holds_it = |copy: &&PathBuf| {
-            tolmach_store::summarize(copy).is_ok_and(|found| found.checksum == table.checksum())
-        };
         // Whatever has this name and fails to verify is a damaged copy.
         let _ = fs::remove_file(&path);
-        if copies.iter().filter(holds_it).any(|copy| fs::hard_link(copy, &path).is_ok()) {
-            Ok(())
-        } else {
-            table.save(&path)
-        }
+        table.save_sharing(&path, copies)
     };
     let saved = tables
         .iter()

@@ -6,6 +6,7 @@
 //! # let bitext = Bitext::from_tokens(&["le train arrive ."], &["the train is coming ."])?;
 //! # let links = tolmach_align::Alignment::parse(&["0-0 1-1 2-2 2-3 3-4"], &bitext)?;
 //! # let model = Model {
+//! #     aligner: None,
 //! #     casing: Truecaser::train(bitext.source(), &"fr".parse()?),
 //! #     to: "en".parse()?,
 //! #     moses_tokens: false,

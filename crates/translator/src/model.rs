@@ -1,6 +1,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use tolmach_align::Aligner;
 use tolmach_corpus::{Language, ReadError, Tokenizer, Truecaser};
 use tolmach_decode::{Decoder, Features, Settings, Tables};
 use tolmach_lm::LanguageModel;
@@ -52,6 +53,8 @@ pub struct Model {
     pub search: Settings,
     /// The weight of each feature.
     pub weights: Features,
+    /// What linked the words of its corpus. Translation does not use it, but adding a corpus does.
+    pub aligner: Option<Aligner>,
 }
 
 impl Model {
@@ -81,6 +84,7 @@ impl Model {
             tables,
             search,
             weights,
+            aligner: names.aligner.map(|name| Aligner::open(folder.join(name))).transpose()?,
         };
         model.decoder().map_err(|error| config::invalid(folder, error))?;
         Ok(model)
@@ -121,7 +125,9 @@ impl Model {
         let casing = self.casing.table();
         let phrases: Vec<_> = self.tables.phrases.iter().map(Stored::table).collect();
         let lms: Vec<_> = self.tables.lms.iter().map(Stored::table).collect();
+        let aligner = self.aligner.as_ref().map(Stored::table);
         let tables = config::Tables {
+            aligner: aligner.as_ref().map(|table| table_name("aligner", table)),
             casing: table_name("casing", &casing),
             phrases: phrases.iter().map(|table| table_name("phrases", table)).collect(),
             lms: lms.iter().map(|table| table_name("lm", table)).collect(),
@@ -139,8 +145,11 @@ impl Model {
             search,
             weights,
         };
-        let named: Vec<_> =
-            config.tables.names().zip([casing].into_iter().chain(phrases).chain(lms)).collect();
+        let named: Vec<_> = config
+            .tables
+            .names()
+            .zip([casing].into_iter().chain(phrases).chain(lms).chain(aligner))
+            .collect();
         folder::save(folder, &named, &config.to_text(), copies)
     }
 

@@ -7,7 +7,7 @@ use tolmach_corpus::{
     Casing, Detokenizer, Language, Token, Tokenizer, Truecaser, escape, split_long_line,
     split_tokens, touching, unescape,
 };
-use tolmach_decode::{Decoder, Derivation, NBest, Word};
+use tolmach_decode::{Decoder, Derivation, Features, NBest, Word};
 
 use crate::Model;
 
@@ -76,6 +76,16 @@ impl Translator {
     /// The same, but it searches each line whole, however long.
     pub fn without_splitting(self) -> Translator {
         Translator { longest_search: usize::MAX, ..self }
+    }
+
+    /// The same, with a decoder that is [remembering](Decoder::remembering).
+    pub fn remembering(self) -> Translator {
+        Translator { decoder: self.decoder.remembering(), ..self }
+    }
+
+    /// Changes the weights.
+    pub fn set_weights(&mut self, weights: Features) -> Result<(), tolmach_decode::Error> {
+        self.decoder.set_weights(weights)
     }
 
     /// The best translation of a line.

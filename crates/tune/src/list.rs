@@ -28,11 +28,20 @@ impl List {
         }
     }
 
-    /// Adds a candidate, unless one with the same features is there. Only then is `statistics` called.
-    pub fn add(&mut self, features: &[f32], statistics: impl FnOnce() -> Vec<f64>) -> bool {
+    fn hash(&self, features: &[f32]) -> u64 {
         let mut hasher = self.hasher.build_hasher();
         features.iter().for_each(|value| hasher.write_u32(value.to_bits()));
-        let is_new = self.seen.insert(hasher.finish());
+        hasher.finish()
+    }
+
+    /// Whether it has a candidate with these features.
+    pub fn contains(&self, features: &[f32]) -> bool {
+        self.seen.contains(&self.hash(features))
+    }
+
+    /// Adds a candidate, unless one with the same features is there. Only then is `statistics` called.
+    pub fn add(&mut self, features: &[f32], statistics: impl FnOnce() -> Vec<f64>) -> bool {
+        let is_new = self.seen.insert(self.hash(features));
         if is_new {
             let values = features.iter().copied().chain(std::iter::repeat(0.0));
             self.columns.iter_mut().zip(values).for_each(|(column, value)| column.push(value));

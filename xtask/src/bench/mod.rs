@@ -53,7 +53,8 @@ impl Bench {
         let name = manifest.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let out =
             self.out.unwrap_or_else(|| Path::new("experiments").join(format!("bench-{name}")));
-        let plan = Experiment { manifest, data: self.data, out: out.clone() }.plan(&|_| {})?;
+        let plan = Experiment { manifest, data: self.data, out: out.clone(), ..Default::default() }
+            .plan(&|_| {})?;
         let workshop = Workshop::new(&plan, &out.join("bench-files"), self.runs.get())?;
 
         let mut stdout = std::io::stdout();

@@ -48,10 +48,13 @@ impl Workshop {
             from != to && !plan.tests.is_empty(),
             "a benchmark needs two different languages and a test set"
         );
-        let corpus = &plan.training.corpus;
-        let train = References::read(
-            &[&corpus.source].into_iter().chain(&corpus.target).cloned().collect::<Vec<_>>(),
-        )?;
+        let mut train = References { source: Vec::new(), references: vec![Vec::new()] };
+        for files in plan.training.files() {
+            let lines = files.read()?;
+            let [source, target] = lines.sides().map(|side| side.into_iter().map(str::to_owned));
+            train.source.extend(source);
+            train.references[0].extend(target);
+        }
         let dev =
             References::read(plan.training.dev.as_ref().context("a benchmark needs a dev set")?)?;
         for (name, set) in [("train", &train), ("dev", &dev)]

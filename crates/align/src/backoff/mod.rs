@@ -7,6 +7,7 @@
 mod association;
 mod counts;
 mod emission;
+mod expect;
 mod jumps;
 mod prior;
 mod train;

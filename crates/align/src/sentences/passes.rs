@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use tolmach_corpus::Text;
-use tolmach_store::Rows;
+use tolmach_store::{Executor, Rows};
 
 use super::anchors::{self, Clues};
 use super::band::Band;
@@ -13,6 +13,7 @@ use super::lattice::Step;
 use super::length::{LengthModel, Lengths};
 use super::prior::Prior;
 use super::{SentenceMethod, Spans};
+use crate::backoff::Trainer;
 use crate::corpus::Corpus;
 use crate::forms::Sides;
 use crate::scorer::Scorer;
@@ -44,7 +45,7 @@ pub(super) fn align(
         Lengths::new(text.characters().into_iter().map(|count| count as f32).collect())
     });
 
-    let mut corpus = Corpus { texts, pairs: Vec::new() };
+    let mut corpus = Corpus::new(texts);
     let has_words = method != SentenceMethod::Length;
     let saved =
         knowledge.aligner.filter(|_| has_words).map(|aligner| Scorer::of_saved(aligner, texts));
@@ -59,27 +60,27 @@ pub(super) fn align(
         let beads = documents.iter().zip(&paths).flat_map(|(document, path)| {
             path.iter().map(move |step| (spans(document, step.to, step.shape), step))
         });
-        corpus.pairs = beads
+        corpus.further = beads
             .filter(|(_, step)| step.confidence >= SURE && !step.shape.contains(&0))
             .map(|(bead, _)| bead)
             .collect();
         let stride = corpus.len().div_ceil(MOST_BEADS).max(1);
-        corpus.pairs = corpus.pairs.into_iter().step_by(stride).collect();
+        corpus.further = corpus.further.into_iter().step_by(stride).collect();
         let mut taught_by = vec![None; texts[0].len()];
         corpus
-            .pairs
+            .further
             .iter()
             .enumerate()
             .for_each(|(pair, bead)| taught_by[bead[0].clone()].fill(Some(pair)));
-        let learnt = trainer.as_ref().map(|trainer| {
-            let learns = pass > 0 && method == SentenceMethod::Both;
-            let learnt = if learns {
-                trainer.train(&corpus, ITERATIONS, |_| {})
+        let learn = |trainer: &Trainer| -> Result<Scorer, TrainError> {
+            let learnt = if pass > 0 && method == SentenceMethod::Both {
+                trainer.train(&corpus, ITERATIONS, &Executor::default(), |_| {})?
             } else {
                 trainer.untrained()
             };
-            Scorer::of_learnt(trainer, learnt, texts)
-        });
+            Ok(Scorer::of_learnt(trainer, learnt, texts))
+        };
+        let learnt = trainer.as_ref().map(learn).transpose()?;
         // Lengths alone narrow the first band, which is wide, at a tenth of the cost.
         let words = saved
             .as_ref()
@@ -88,7 +89,7 @@ pub(super) fn align(
         let judges = Judges {
             prior: Prior::new(&paths),
             length: (method != SentenceMethod::Dictionary)
-                .then(|| LengthModel::new(&lengths, &corpus.pairs)),
+                .then(|| LengthModel::new(&lengths, &corpus.further)),
             words,
             taught_by,
             baseline: words.filter(|_| pass > 0).map(baseline),

@@ -66,7 +66,7 @@ proptest! {
 
     #[test]
     fn plain_em_never_lowers_the_likelihood(bitext in corpus()) {
-        let new = || Em::new(&bitext, Estimation::PLAIN).unwrap();
+        let new = || Em::new(&bitext, Estimation::PLAIN, &Default::default()).unwrap();
         assert_never_falls(&mut new(), Model1);
         assert_never_falls(&mut new(), Model2::default());
         assert_never_falls(&mut new(), Hmm::new(0.2));
@@ -74,7 +74,7 @@ proptest! {
 
     #[test]
     fn each_words_translations_sum_to_one(bitext in corpus()) {
-        let mut em = Em::new(&bitext, Estimation::PLAIN).unwrap();
+        let mut em = Em::new(&bitext, Estimation::PLAIN, &Default::default()).unwrap();
         em.iterate(&mut [Model1, Model1]);
         em.iterate(&mut [Hmm::new(0.2), Hmm::new(0.2)]);
         for (direction, given, generated) in [(Direction::Forward, bitext.source(), bitext.target()), (Direction::Reverse, bitext.target(), bitext.source())] {
@@ -100,7 +100,7 @@ proptest! {
         assert_matches_enumeration(&model2, &rows, |alignment| alignment.iter().enumerate().map(link).product());
 
         let mut hmms = [Hmm::new(0.2), Hmm::new(0.2)];
-        Em::new(&bitext, Estimation::PLAIN).unwrap().iterate(&mut hmms);
+        Em::new(&bitext, Estimation::PLAIN, &Default::default()).unwrap().iterate(&mut hmms);
         let hmm = &hmms[0];
         for from in 0..=given {
             prop_assert!(((1..=given + 1).map(|to| hmm.transition(from, to, given)).sum::<f32>() + 0.2 - 1.0).abs() < 1e-5);

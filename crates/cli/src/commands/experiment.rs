@@ -5,19 +5,24 @@ use anyhow::Result;
 use clap::Args;
 use tolmach_pipeline::Report;
 
+use super::resources::{ClusterOptions, MemoryOptions};
 use crate::output::{bytes, to_stdout};
 use crate::progress::Reporter;
 
-/// Where an experiment's data and results are.
+/// Where an experiment's data and results are, and what it runs on.
 #[derive(Debug, Args)]
 #[command(about = None, long_about = None)]
-pub struct Locations {
+pub struct ExperimentOptions {
     /// A folder of corpus folders, to use in place of downloads
     #[arg(long, value_name = "DIR")]
     pub data: Option<PathBuf>,
     /// The folder for the model and the report [default: experiments/NAME]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    #[command(flatten)]
+    memory: MemoryOptions,
+    #[command(flatten)]
+    cluster: ClusterOptions,
 }
 
 #[derive(Debug, Args)]
@@ -29,20 +34,29 @@ pub struct Experiment {
     #[arg(value_name = "FILE.toml")]
     manifest: PathBuf,
     #[command(flatten)]
-    locations: Locations,
+    options: ExperimentOptions,
 }
 
 impl Experiment {
     pub fn run(self) -> Result<()> {
-        run_experiment(&self.manifest, self.locations)
+        run_experiment(&self.manifest, self.options)
     }
 }
 
 /// Runs the experiment that `manifest` describes, and prints its report.
-pub fn run_experiment(manifest: &Path, Locations { data, out }: Locations) -> Result<()> {
+pub fn run_experiment(
+    manifest: &Path,
+    ExperimentOptions { data, out, memory, cluster }: ExperimentOptions,
+) -> Result<()> {
     let out = out
         .unwrap_or_else(|| Path::new("experiments").join(manifest.file_stem().unwrap_or_default()));
-    let experiment = tolmach_pipeline::Experiment { manifest: manifest.to_owned(), data, out };
+    let experiment = tolmach_pipeline::Experiment {
+        manifest: manifest.to_owned(),
+        data,
+        out,
+        memory: memory.memory(),
+        slurm: cluster.slurm()?,
+    };
     let reporter = Reporter::default();
     let report = experiment.run(&|event| reporter.show(event))?;
     to_stdout(|out| {

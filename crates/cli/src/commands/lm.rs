@@ -3,11 +3,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use tolmach_corpus::{Escaping, LineReader, Lines, Text};
-use tolmach_lm::{LanguageModel, SentenceScore};
-use tolmach_pipeline::{Event, LmSettings, describe_fallbacks};
+use tolmach_lm::{LanguageModel, SentenceScore, Settings};
+use tolmach_pipeline::{Event, describe_fallbacks};
 use tolmach_store::Stored;
 use tolmach_translator::Model;
 
+use super::resources::MemoryOptions;
 use crate::output::{each_group, to_stdout};
 use crate::progress::{Reporter, say};
 
@@ -24,6 +25,25 @@ impl Compact {
     }
 }
 
+#[derive(Debug, Args)]
+pub struct LmOptions {
+    /// The length of the longest n-grams, from 1 to 7
+    #[arg(long, value_name = "N", default_value_t = Settings::default().order)]
+    order: usize,
+    /// Leave out n-grams seen no more often than this, for each order: 0,0,1 drops those of three words
+    /// or more that are seen once
+    #[arg(long, value_name = "COUNTS", value_delimiter = ',')]
+    prune_ngrams: Vec<u32>,
+    #[command(flatten)]
+    compact: Compact,
+}
+
+impl LmOptions {
+    pub fn settings(self) -> Settings {
+        Settings { order: self.order, prune: self.prune_ngrams, compact: self.compact.compact }
+    }
+}
+
 #[derive(Debug, Subcommand)]
 #[command(
     after_help = "Example:\n  tolmach lm train text.en --out en.lm\n  tolmach lm score en.lm test.en"
@@ -37,14 +57,13 @@ pub enum Lm {
         /// Tokens between spaces, a sentence a line
         #[arg(default_value = "-")]
         text: PathBuf,
-        /// The length of the longest n-grams, from 1 to 7
-        #[arg(long, value_name = "N", default_value_t = LmSettings::default().order)]
-        order: usize,
         /// The file to write
         #[arg(long, value_name = "LM")]
         out: PathBuf,
         #[command(flatten)]
-        compact: Compact,
+        options: LmOptions,
+        #[command(flatten)]
+        memory: MemoryOptions,
     },
     /// Make a table of an ARPA file
     #[command(after_help = "Example:\n  tolmach lm import en.arpa.gz --out en.lm")]
@@ -78,7 +97,9 @@ pub enum Lm {
 impl Lm {
     pub fn run(self) -> Result<()> {
         match self {
-            Lm::Train { text, order, out, compact } => train(&text, order, &compact, &out),
+            Lm::Train { text, out, options, memory } => {
+                train(&text, &options.settings(), memory, &out)
+            }
             Lm::Import { arpa, out, compact } => {
                 tolmach_store::check_replaceable(&out)?;
                 let _reporter = Reporter::started("import");
@@ -99,14 +120,16 @@ fn open(path: &Path) -> Result<LanguageModel> {
     })
 }
 
-fn train(text: &Path, order: usize, compact: &Compact, out: &Path) -> Result<()> {
-    tolmach_lm::check_order(order)?;
+fn train(text: &Path, settings: &Settings, memory: MemoryOptions, out: &Path) -> Result<()> {
+    settings.check()?;
     tolmach_store::check_replaceable(out)?;
-    let text = Text::from_tokens(&Lines::read(text)?.to_vec())?;
+    let executor = memory.executor(out)?;
+    let budget = &executor.budget;
+    let text = Text::from_files([&Lines::read_within(text, budget)?], None, budget)?;
     let reporter = Reporter::started("lm");
-    let estimate = tolmach_lm::estimate(&text, order)?;
+    let estimate = tolmach_lm::estimate_on(&text, settings, None, &executor)?;
     describe_fallbacks(&estimate.discounts).inspect(|note| reporter.show(Event::Note(note)));
-    compact.apply(estimate.model.clone()).save(out)?;
+    estimate.model.save(out)?;
     drop(reporter);
     for (order, (count, discounts)) in
         (1..).zip(estimate.model.counts().iter().zip(&estimate.discounts))

@@ -6,6 +6,7 @@ mod inspect;
 mod lm;
 mod moses;
 mod phrases;
+pub mod resources;
 mod score;
 mod tokenize;
 mod train;
@@ -49,6 +50,8 @@ pub enum Command {
     Info(inspect::Info),
     /// Check every byte of a model or a table against its checksum
     Verify(inspect::Verify),
+    /// Do one job of a run with --executor slurm
+    Job(resources::Job),
     /// Print the script that completes commands in a shell
     #[command(after_help = "Example:\n  source <(tolmach completions bash)")]
     Completions {
@@ -75,6 +78,7 @@ impl Command {
             Command::Detokenize(command) => command.run(),
             Command::Info(command) => command.run(),
             Command::Verify(command) => command.run(),
+            Command::Job(command) => command.run(),
             Command::Completions { shell } => {
                 // Through a buffer, since the generator panics if it cannot write.
                 let mut script = Vec::new();

@@ -3,12 +3,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use tolmach_align::{Alignment, format_links};
-use tolmach_corpus::{Bitext, BitextFiles, Escaping, display_name};
+use tolmach_corpus::{Bitext, BitextFiles, Escaping, Text, display_name};
 use tolmach_phrase::{Entry, PhraseTable, Settings, Smoothing, format_probabilities};
 use tolmach_pipeline::Event;
 use tolmach_store::Stored;
 use tolmach_translator::Model;
 
+use super::resources::MemoryOptions;
 use super::translate::escape;
 use crate::output::{each_line, to_stdout};
 use crate::progress::{Reporter, say};
@@ -24,8 +25,8 @@ pub struct PhraseOptions {
 }
 
 impl PhraseOptions {
-    pub fn settings(&self) -> Settings {
-        Settings { max_length: self.max_phrase_length, smoothing: self.smoothing }
+    pub fn settings(&self, prune: bool) -> Settings {
+        Settings { max_length: self.max_phrase_length, smoothing: self.smoothing, prune }
     }
 }
 
@@ -49,6 +50,11 @@ pub enum Phrases {
         out: PathBuf,
         #[command(flatten)]
         options: PhraseOptions,
+        /// Leave out the pairs that `train` does
+        #[arg(long)]
+        prune: bool,
+        #[command(flatten)]
+        memory: MemoryOptions,
     },
     /// Print the translations of a phrase, the most frequent first
     ///
@@ -78,7 +84,9 @@ pub enum Phrases {
 impl Phrases {
     pub fn run(self) -> Result<()> {
         match self {
-            Phrases::Build { files, out, options } => build(&files, &out, &options.settings()),
+            Phrases::Build { files, out, options, prune, memory } => {
+                build(&files, &out, &options.settings(prune), memory)
+            }
             Phrases::Export { table, reordering: false } => {
                 to_stdout(|out| Ok(open(&table)?.write_text(out, Escaping::Reserved)?))
             }
@@ -113,21 +121,25 @@ fn open(path: &Path) -> Result<PhraseTable> {
     })
 }
 
-fn build(files: &[PathBuf], out: &Path, settings: &Settings) -> Result<()> {
+fn build(files: &[PathBuf], out: &Path, settings: &Settings, memory: MemoryOptions) -> Result<()> {
     settings.check()?;
     tolmach_store::check_replaceable(out)?;
+    let executor = memory.executor(out)?;
+    let budget = &executor.budget;
     let (links_path, sides) = files.split_last().context("there is no file of links")?;
     let (lines, links) = BitextFiles::from_paths(sides)
         .context("expected SRC TGT LINKS")?
-        .read_with(Some(links_path))?;
+        .read_with(Some(links_path), budget)?;
     let reporter = Reporter::started("phrases");
-    let [source, target] = lines.sides();
-    let bitext = Bitext::from_tokens(&source, &target)?;
-    let alignment = Alignment::parse(&links.unwrap_or_default().to_vec(), &bitext)
+    let side = |side: usize| Text::from_files([lines.side(side)], None, budget);
+    let bitext = Bitext::new(side(0)?, side(1)?)?;
+    drop(lines);
+    let alignment = Alignment::from_file(&links.unwrap_or_default(), &bitext, budget)
         .with_context(|| display_name(links_path))?;
-    let table = tolmach_phrase::build(&bitext, &alignment, settings, |done, total| {
-        reporter.show(Event::Advanced { done, total, detail: "" })
-    })?;
+    let table =
+        tolmach_phrase::build_on(&bitext, &alignment, settings, &executor, |done, total| {
+            reporter.show(Event::Advanced { done, total, detail: "" })
+        })?;
     table.describe_fallback().inspect(|note| reporter.show(Event::Note(note)));
     table.save(out)?;
     drop(reporter);

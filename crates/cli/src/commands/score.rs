@@ -53,7 +53,7 @@ impl Score {
     pub fn run(self) -> Result<()> {
         let paths: Vec<&Path> =
             self.references.iter().chain(&self.systems).map(PathBuf::as_path).collect();
-        let files = read_parallel(&paths, self.references.len())?;
+        let files = read_parallel(&paths, self.references.len(), &Default::default())?;
         let lines: Vec<Vec<&str>> = files.iter().map(Lines::to_vec).collect();
         let (references, systems) = lines.split_at(self.references.len());
         let by_metric = self.metric.iter().map(|metric| match metric {

@@ -2,25 +2,27 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use tolmach_corpus::{BitextFiles, Language};
-use tolmach_pipeline::{LmSettings, Settings, Training};
+use tolmach_corpus::Language;
+use tolmach_pipeline::{Event, Settings, Training, find_corpora};
 
 use super::align::AlignOptions;
+use super::lm::LmOptions;
 use super::phrases::PhraseOptions;
+use super::resources::{ClusterOptions, MemoryOptions};
 use super::tune::TuneOptions;
 use crate::output::{check_outputs, to_file};
 use crate::progress::{Reporter, say};
 
 #[derive(Debug, Args)]
 #[command(after_help = "Example:
-  tolmach train corpus.fr.gz corpus.en.gz --dev dev.fr dev.en --out fr-en")]
+  tolmach train corpus.fr.gz corpus.en.gz --dev dev.fr dev.en --out fr-en
+  tolmach train europarl/ news.fr news.en --from fr --to en --memory 4G --out fr-en
+  tolmach train manuals.fr manuals.en --base fr-en --out fr-en-manuals")]
 pub struct Train {
-    /// The source side, or one file with a tab or ||| between the sides
-    #[arg(value_name = "SRC")]
-    source: PathBuf,
-    /// The target side
-    #[arg(value_name = "TGT")]
-    target: Option<PathBuf>,
+    /// The source and target sides, or one file with a tab or ||| between them. Several files, and
+    /// folders, are paired by their names
+    #[arg(value_name = "CORPUS", required = true)]
+    corpora: Vec<PathBuf>,
     /// The model's folder. An earlier model there is replaced
     #[arg(long, value_name = "MODEL")]
     out: PathBuf,
@@ -33,14 +35,15 @@ pub struct Train {
     /// The target language [default: from the file's name]
     #[arg(long, value_name = "LANG")]
     to: Option<Language>,
-    /// More target text for the language model. May be repeated
+    /// Add the corpus to this trained model, whose own tables stay as they are
+    #[arg(long, value_name = "MODEL")]
+    base: Option<PathBuf>,
+    /// More target text for the language model, weighted on the dev set. May be repeated
     #[arg(long, value_name = "FILE")]
     monolingual: Vec<PathBuf>,
     /// Use this language model, an ARPA file or a table, and estimate none
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["monolingual", "order"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["monolingual", "order", "prune_ngrams"])]
     lm: Option<PathBuf>,
-    #[command(flatten)]
-    compact: super::lm::Compact,
     /// Take all text as tokens between spaces, and change neither them nor their case
     #[arg(long)]
     tokenized: bool,
@@ -53,50 +56,61 @@ pub struct Train {
     /// Leave out pairs with more tokens than this on a side
     #[arg(long, value_name = "N", default_value_t = Settings::default().clean.max_length)]
     max_length: usize,
-    /// The order of the language model, from 1 to 7
-    #[arg(long, value_name = "N", default_value_t = LmSettings::default().order)]
-    order: usize,
     #[command(flatten, next_help_heading = "Alignment")]
     align: AlignOptions,
     #[command(flatten, next_help_heading = "Phrases")]
     phrases: PhraseOptions,
+    /// Keep every phrase pair
+    #[arg(long)]
+    no_prune: bool,
+    #[command(flatten, next_help_heading = "Language model")]
+    estimation: LmOptions,
     #[command(flatten, next_help_heading = "Tuning")]
     tune: TuneOptions,
+    #[command(flatten, next_help_heading = "Resources")]
+    memory: MemoryOptions,
+    #[command(flatten)]
+    cluster: ClusterOptions,
 }
 
 impl Train {
     pub fn run(self) -> Result<()> {
-        if let Some(list) = &self.left_out {
-            let inputs = [&self.source]
-                .into_iter()
-                .chain(&self.target)
-                .chain(self.dev.iter().flatten())
-                .chain(&self.monolingual)
-                .chain(&self.lm)
-                .chain(&self.links);
-            check_outputs([list], inputs.map(PathBuf::as_path))?;
-        }
         let mut settings = Settings {
             tokenized: self.tokenized,
             seed: self.tune.seed,
             align: self.align.settings(Settings::default().align),
-            phrases: self.phrases.settings(),
-            lm: LmSettings { order: self.order, compact: self.compact.compact },
+            phrases: self.phrases.settings(!self.no_prune),
+            lm: self.estimation.settings(),
             tune: self.tune.settings(),
             ..Settings::default()
         };
         settings.clean.max_length = self.max_length;
+        let reporter = Reporter::default();
+        let (progress, mut languages) = (|event: Event| reporter.show(event), [self.from, self.to]);
+        let others: Vec<PathBuf> = self
+            .dev
+            .iter()
+            .flatten()
+            .chain(&self.monolingual)
+            .chain(&self.lm)
+            .chain(&self.links)
+            .cloned()
+            .collect();
         let training = Training {
-            corpus: BitextFiles { source: self.source, target: self.target },
+            corpora: find_corpora(&self.corpora, &mut languages, &others, &progress)?,
             dev: self.dev,
             monolingual: self.monolingual,
             lm: self.lm,
             links: self.links,
-            languages: [self.from, self.to],
+            base: self.base,
+            languages,
             settings,
+            memory: self.memory.memory(),
+            slurm: self.cluster.slurm()?,
         };
-        let reporter = Reporter::default();
-        let trained = training.run(&self.out, &|event| reporter.show(event))?;
+        let inputs = training.files().flat_map(|files| files.paths());
+        check_outputs(&self.left_out, inputs.chain(others.iter().map(PathBuf::as_path)))?;
+        let trained = training.run(&self.out, &progress)?;
         if let Some(list) = &self.left_out {
             to_file(list, |file| Ok(trained.corpus.write_left_out(file)?))?;
         }

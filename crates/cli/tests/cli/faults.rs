@@ -28,6 +28,10 @@ fn bad_input_gets_one_clear_message() {
         ("train tiny.fr tiny.en --dev dev.fr tiny.en --out m", "dev.fr has 300 lines"),
         ("train tiny.fr tiny.en --links far --out m", "far: line 2"),
         ("train tiny.fr tiny.en --order 0 --out m", "from 1 to 7"),
+        ("train tiny.fr tiny.en --prune-ngrams 0,2,1 --out m", "0,0,1"),
+        ("train tiny.fr tiny.en --temp none --out m", "temporary files in none"),
+        ("train tiny.fr tiny.en --shards 2 --out m", "--executor slurm"),
+        ("train tiny.fr tiny.en dev.fr dev.en --links far --out m", "one corpus"),
         ("train tiny.fr tiny.en --out .", "not a model"),
         ("train tiny.fr tiny.en --out tiny.en", "not a model"),
         ("train tiny.fr tiny.en --out m --left-out tiny.fr", "also an input"),
@@ -87,7 +91,7 @@ fn a_killed_training_leaves_a_whole_model_or_none() {
         for model in ["old", "new"] {
             kill_at(&sandbox, &format!("train train.fr train.en --rounds 0 --out {model}"), sign);
             if model == "old" || sandbox.path(model).exists() {
-                assert_eq!(sandbox.stdout(&format!("verify {model}")).lines().count(), 3);
+                assert_eq!(sandbox.stdout(&format!("verify {model}")).lines().count(), 4);
             }
         }
     }

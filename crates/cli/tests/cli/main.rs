@@ -1,11 +1,15 @@
 //! The `tolmach` command, run as users run it.
 
 mod align;
+mod corpora;
 mod faults;
 mod moses;
 #[cfg(unix)]
 mod pipes;
+mod resources;
 mod shared;
+#[cfg(unix)]
+mod slurm;
 mod training;
 #[cfg(unix)]
 mod tutorial;

@@ -333,6 +333,7 @@ pub fn import(
     drop(words);
     Ok((
         Model {
+            aligner: None,
             casing,
             to,
             moses_tokens: true,

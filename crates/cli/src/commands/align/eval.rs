@@ -50,7 +50,7 @@ impl Eval {
         );
         let (mut agreement, mut are_beads) = (Agreement::default(), None);
         for [path, gold_path] in pairs {
-            let files = read_together(&[gold_path, path], 1)?;
+            let files = read_together(&[gold_path, path], 1, &Default::default())?;
             let (mut gold, lines) = (files[0].to_vec(), files[1].to_vec());
             while gold.len() > lines.len() && gold.pop_if(|last| is_blank(last)).is_some() {}
             if *are_beads.get_or_insert(files[0].as_str().trim_start().starts_with('[')) {

@@ -38,7 +38,7 @@ impl Mine {
     pub fn run(self) -> Result<()> {
         let known = Known::read(Some(&self.model), None, None)?;
         let reporter = Reporter::started("mine");
-        let lines = read_together(&[&self.source, &self.target], 2)?;
+        let lines = read_together(&[&self.source, &self.target], 2, &Default::default())?;
         let sides = [lines[0].to_vec(), lines[1].to_vec()];
         let files = BitextFiles { source: self.source, target: Some(self.target) };
         let [source, target] = self.text.choose(&files, &reporter).texts(&sides)?;

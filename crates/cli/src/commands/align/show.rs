@@ -55,8 +55,9 @@ impl Show {
         let svg = self.svg.as_ref().filter(|path| path.as_os_str() != "-");
         check_outputs(svg, self.files.iter().chain(&self.gold).map(PathBuf::as_path))?;
         let (links_path, sides) = self.files.split_last().context("no files")?;
-        let (pairs, links) =
-            BitextFiles::from_paths(sides).context("no text")?.read_with(Some(links_path))?;
+        let (pairs, links) = BitextFiles::from_paths(sides)
+            .context("no text")?
+            .read_with(Some(links_path), &Default::default())?;
         let gold = self.gold.as_deref().map(Lines::read).transpose()?;
         let (sides, links, gold) = (
             pairs.sides(),

@@ -76,7 +76,7 @@ pub fn read(
     [source, target]: &[PathBuf; 2],
     splitters: Option<&[Tokenizer; 2]>,
 ) -> Result<[Vec<String>; 2]> {
-    let files = read_together(&[source, target], 0)?;
+    let files = read_together(&[source, target], 0, &Default::default())?;
     Ok([0, 1].map(|side| match splitters {
         Some(tokenizers) => split_sentences(files[side].as_str(), &tokenizers[side]),
         None => files[side].to_vec().into_iter().map(str::to_owned).collect(),

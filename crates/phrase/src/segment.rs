@@ -6,7 +6,7 @@
 
 use tolmach_align::Link;
 use tolmach_corpus::WordId;
-use tolmach_store::{Array, Reader, Writer};
+use tolmach_store::{Array, Budget, Kind, Reader, Spool, Stored, WorkError, Writer};
 
 use crate::Reordering;
 
@@ -23,6 +23,8 @@ pub(crate) struct Format {
     /// For a table of the four classic scores, the log of each low count's discount. It is added
     /// when an entry is read, since it is known only after every entry has been written.
     discounts: Option<[f32; DISCOUNTED]>,
+    /// Whether too few pairs were rare to estimate those.
+    pub guessed_discounts: bool,
 }
 
 impl Format {
@@ -39,6 +41,7 @@ impl Format {
             reordering_scores,
             max_length: max_length as u8,
             discounts,
+            guessed_discounts: false,
         }
     }
 }
@@ -64,7 +67,8 @@ fn hash(words: &[WordId]) -> u64 {
 }
 
 /// Each slot at most once, so that a damaged table cannot make a look-up endless.
-fn probes(hash: u64, slots: usize) -> impl Iterator<Item = usize> {
+#[inline]
+pub(crate) fn probes(hash: u64, slots: usize) -> impl Iterator<Item = usize> {
     let home = ((u128::from(hash) * slots as u128) >> 64) as usize;
     (home..slots).chain(0..home)
 }
@@ -170,7 +174,7 @@ impl<'a> Iterator for Entries<'a> {
 impl ExactSizeIterator for Entries<'_> {}
 
 #[derive(Clone, Debug)]
-pub(crate) struct Shard {
+pub(crate) struct Segment {
     pub sources: u64,
     pub pairs: u64,
     records: Array<u32>,
@@ -179,7 +183,7 @@ pub(crate) struct Shard {
     slots: Array<u64>,
 }
 
-impl Shard {
+impl Segment {
     fn entries<'a>(&'a self, records: &'a [u32], format: &'a Format) -> Option<Entries<'a>> {
         let (&head, rest) = records.split_first()?;
         let (left, length) = unpack(head);
@@ -207,17 +211,21 @@ impl Shard {
             self.entries(previous.records, format)
         })
     }
+}
 
-    pub fn write<'a>(&'a self, writer: &mut Writer<'a>) {
+impl Stored for Segment {
+    const KIND: Kind = Kind::new("segment", 1);
+
+    fn write<'a>(&'a self, writer: &mut Writer<'a>) {
         writer.value(&(self.sources, self.pairs));
         writer.array(&self.records);
         writer.array(&self.reordering);
         writer.array(&self.slots);
     }
 
-    pub fn read(reader: &mut Reader) -> tolmach_store::Result<Shard> {
+    fn read(reader: &mut Reader) -> tolmach_store::Result<Segment> {
         let (sources, pairs) = reader.value()?;
-        Ok(Shard {
+        Ok(Segment {
             sources,
             pairs,
             records: reader.array()?,
@@ -235,40 +243,62 @@ pub(crate) struct NewEntry<'a> {
     pub links: &'a [u32],
 }
 
-pub(crate) struct ShardBuilder {
+/// Records are handed to the spool when there are this many.
+const WAITING: usize = 1 << 16;
+
+pub(crate) struct SegmentBuilder {
+    budget: Budget,
+    spooled: Spool<u32>,
+    /// Those that follow the spooled ones.
     records: Vec<u32>,
     reordering: Vec<f32>,
     rows: u32,
-    /// The hash and the offset of each source phrase.
-    sources: Vec<(u64, usize)>,
+    /// The hash and the offset of each source phrase, likewise.
+    spooled_sources: Spool<[u64; 2]>,
+    sources: Vec<[u64; 2]>,
     pairs: u64,
 }
 
-impl ShardBuilder {
-    /// Reserves what this many source positions usually need.
-    pub fn with_room_for(positions: usize) -> Self {
-        ShardBuilder {
-            records: Vec::with_capacity(positions * 64),
+impl SegmentBuilder {
+    pub fn new(budget: &Budget) -> Self {
+        SegmentBuilder {
+            budget: budget.clone(),
+            spooled: budget.spool(),
+            records: Vec::new(),
             reordering: Vec::new(),
             rows: 0,
-            sources: Vec::with_capacity(positions * 4),
+            spooled_sources: budget.spool(),
+            sources: Vec::new(),
             pairs: 0,
         }
     }
 
+    fn flush(&mut self) -> Result<(), WorkError> {
+        self.spooled.push(&self.records)?;
+        self.spooled_sources.push(&self.sources)?;
+        self.records.clear();
+        self.sources.clear();
+        Ok(())
+    }
+
     /// Starts a source phrase, and says how many of its entries are to follow.
+    #[inline]
     pub fn begin_source(
         &mut self,
         words: impl ExactSizeIterator<Item = WordId>,
         entries: usize,
-    ) -> usize {
-        let offset = self.records.len();
+    ) -> Result<usize, WorkError> {
+        if self.records.len() >= WAITING {
+            self.flush()?;
+        }
+        let start = self.records.len();
         self.records.push(pack(entries, words.len()));
         self.records.extend(words);
-        self.sources.push((hash(&self.records[offset + 1..]), offset));
-        entries.min(MOST)
+        self.sources.push([hash(&self.records[start + 1..]), (self.spooled.len() + start) as u64]);
+        Ok(entries.min(MOST))
     }
 
+    #[inline]
     pub fn add_entry(&mut self, target: impl ExactSizeIterator<Item = WordId>, entry: &NewEntry) {
         self.records.extend([pack(entry.count, target.len()), entry.reordering_row]);
         self.records.extend(entry.scores.iter().map(|score| score.to_bits()));
@@ -283,20 +313,21 @@ impl ShardBuilder {
         self.rows - 1
     }
 
-    pub fn finish(self) -> Shard {
-        let mut slots = vec![0; self.sources.len() * 3 / 2 + 1];
-        for &(hash, offset) in &self.sources {
+    pub fn finish(mut self) -> Result<Segment, WorkError> {
+        self.flush()?;
+        let sources = self.spooled_sources.finish()?;
+        let mut slots = self.budget.zeroed(sources.len() * 3 / 2 + 1)?;
+        for &[hash, offset] in &*sources {
             if let Some(free) = probes(hash, slots.len()).find(|&at| slots[at] == 0) {
-                slots[free] = hash << OFFSET_BITS | (offset as u64 + 1);
+                slots[free] = hash << OFFSET_BITS | (offset + 1);
             }
         }
-        let (sources, pairs) = (self.sources.len() as u64, self.pairs);
-        Shard {
-            sources,
-            pairs,
-            records: self.records.into(),
+        Ok(Segment {
+            sources: sources.len() as u64,
+            pairs: self.pairs,
+            records: self.spooled.finish()?.into(),
             reordering: self.reordering.into(),
             slots: slots.into(),
-        }
+        })
     }
 }

@@ -1,0 +1,140 @@
+//! What sentences, and rounds of tuning, can share. It changes no result.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, PoisonError, RwLock};
+
+use hashbrown::HashMap;
+use tolmach_phrase::Entries;
+
+use crate::options::{Options, Unranked};
+use crate::{Decoder, Tables};
+
+/// Source phrases with fewer entries than this are rare, and quick to rank again.
+const WORTH_CACHING: usize = 8;
+/// A cache is full when it has this many choices, which take about 100 MB.
+const MOST_CACHED: usize = 400_000;
+/// With more entries than this, as in an unpruned table, it is faster to score only the promising ones.
+const MOST_REMEMBERED: usize = 128;
+
+/// Values by the ids of their source phrase, and how many choices they have in all.
+type Values<T> = (HashMap<Vec<u32>, Arc<T>>, usize);
+
+struct Cache<T>(RwLock<Values<T>>);
+
+impl<T> Default for Cache<T> {
+    fn default() -> Self {
+        Cache(RwLock::default())
+    }
+}
+
+impl<T> Cache<T> {
+    fn get(&self, ids: &[u32]) -> Option<Arc<T>> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).0.get(ids).cloned()
+    }
+
+    fn is_full(&self) -> bool {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).1 > MOST_CACHED
+    }
+
+    fn insert(&self, ids: &[u32], value: &Arc<T>, choices: usize) {
+        let (values, size) = &mut *self.0.write().unwrap_or_else(PoisonError::into_inner);
+        *size += choices;
+        values.insert(ids.to_vec(), value.clone());
+    }
+
+    fn clear(&self) {
+        *self.0.write().unwrap_or_else(PoisonError::into_inner) = Default::default();
+    }
+}
+
+pub(crate) struct OptionCache {
+    /// For each table's target words: one more than the id in the language model, or 0 until needed.
+    lm_ids: Vec<Vec<AtomicU32>>,
+    /// Under the present weights.
+    ranked: Cache<Options>,
+    /// For any weights, if the decoder is to remember them.
+    unranked: Option<Cache<Unranked>>,
+}
+
+impl OptionCache {
+    pub fn new(tables: &Tables) -> Self {
+        OptionCache {
+            lm_ids: tables
+                .phrases
+                .iter()
+                .map(|table| bytemuck::zeroed_vec(table.target_words().len()))
+                .collect(),
+            ranked: Cache::default(),
+            unranked: None,
+        }
+    }
+
+    pub fn remember(&mut self) {
+        self.unranked.get_or_insert_default();
+    }
+
+    pub fn forget_ranks(&mut self) {
+        self.ranked.clear();
+    }
+}
+
+impl Decoder {
+    #[inline]
+    pub(crate) fn lm_id(&self, table: u32, id: u32) -> u32 {
+        let Some(known) = self.cache.lm_ids[table as usize].get(id as usize) else {
+            return self.lm().unknown();
+        };
+        known.load(Relaxed).checked_sub(1).unwrap_or_else(|| {
+            let lm = self.lm().id(self.tables.phrases[table as usize].target_words().word(id));
+            known.store(lm.wrapping_add(1), Relaxed);
+            lm
+        })
+    }
+
+    /// The options of a source phrase, if a table has it. `ids` holds its ids in each table in turn.
+    pub(crate) fn options(&self, ids: &[u32]) -> Option<Arc<Options>> {
+        let OptionCache { ranked, unranked, .. } = &self.cache;
+        if let Some(cached) = ranked.get(ids) {
+            return Some(cached);
+        }
+        let (options, entries) = match unranked.as_ref().and_then(|cache| cache.get(ids)) {
+            Some(all) => (all.rank(self), all.len()),
+            None => self.look_up(ids)?,
+        };
+        if options.choices.is_empty() {
+            return None;
+        }
+        let options = Arc::new(options);
+        if entries >= WORTH_CACHING {
+            if ranked.is_full() {
+                ranked.clear();
+            }
+            ranked.insert(ids, &options, options.choices.len());
+        }
+        Some(options)
+    }
+
+    /// Also gives the number of entries that the options were chosen from.
+    fn look_up(&self, ids: &[u32]) -> Option<(Options, usize)> {
+        let tables = &self.tables.phrases;
+        let mut found = tables
+            .iter()
+            .zip(ids.chunks(ids.len() / tables.len()))
+            .map(|(table, ids)| table.lookup(ids))
+            .enumerate()
+            .filter(|(_, entries)| entries.len() > 0);
+        let found: Vec<(usize, Entries)> = std::iter::once(found.next()?).chain(found).collect();
+        let count = found.iter().map(|(_, entries)| entries.len()).sum();
+        let Some(cache) = self
+            .cache
+            .unranked
+            .as_ref()
+            .filter(|cache| count <= MOST_REMEMBERED && !cache.is_full())
+        else {
+            return Some((Options::best(self, found), count));
+        };
+        let all = Arc::new(Unranked::new(self, found));
+        cache.insert(ids, &all, count);
+        Some((all.rank(self), count))
+    }
+}

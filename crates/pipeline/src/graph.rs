@@ -1,0 +1,242 @@
+//! The stages from prepared text to a tuned model: align, phrases, language model, tune.
+//!
+//! The run and each of its jobs on a cluster go through this same code.
+
+use std::path::Path;
+
+use tolmach_align::{Aligner, Alignment, Iteration, Knowledge, Method};
+use tolmach_corpus::Text;
+use tolmach_decode::Tables;
+use tolmach_lm::{Discounts, Domains, LanguageModel};
+use tolmach_phrase::PhraseTable;
+use tolmach_store::{Executor, Small, Stored, WorkError};
+use tolmach_translator::Model;
+
+use crate::inputs::Inputs;
+use crate::prepare::FEWEST_TO_HOLD_OUT;
+use crate::slurm::{Role, SlurmError};
+use crate::stages::{Key, Stages};
+use crate::{Error, Event, Progress, Tuned, base, evaluate, tuning};
+
+/// A line for a log.
+pub fn describe_iteration(iteration: &Iteration) -> String {
+    let [forward, reverse] = iteration.log_likelihoods;
+    format!("{}, log likelihood {forward:.0} forward and {reverse:.0} reverse", iteration.method)
+}
+
+/// A warning, if the discounts of any order could not be estimated.
+pub fn describe_fallbacks(discounts: &[Discounts]) -> Option<String> {
+    let orders: Vec<String> = (1..)
+        .zip(discounts)
+        .filter(|(_, discounts)| discounts.fallback)
+        .map(|(order, _)| format!("{order}-grams"))
+        .collect();
+    (!orders.is_empty()).then(|| format!("the text is too small or repetitive to estimate discounts for {}; fixed discounts are used", orders.join(", ")))
+}
+
+/// A model that is not yet saved.
+pub(crate) struct Built {
+    pub model: Model,
+    pub tuned: Option<Tuned>,
+    key: Key,
+}
+
+impl Inputs {
+    pub fn build(&self, stages: &mut Stages) -> Result<Built, Error> {
+        let (job, settings, progress) = (&self.job, &self.job.settings, stages.progress);
+        let base = job.base.as_ref().map(Model::open).transpose()?;
+
+        let align_key = Key::of(&(job.corpus_key, settings.align));
+        let (links, aligner) = match &self.prepared.links {
+            Some(links) => (links.clone(), None),
+            None => stages.run("align", align_key, |executor| {
+                self.align(base.as_ref(), executor, progress)
+            })?,
+        };
+        let phrases_key = Key::of(&(align_key, settings.phrases));
+        let phrases = stages
+            .run("phrases", phrases_key, |executor| self.phrases(&links, executor, progress))?;
+
+        let dev_key = job.dev.as_ref().map(|dev| dev.key());
+        let lm_key = Key::of(&(
+            job.fluent_key,
+            &settings.lm,
+            &job.domains,
+            dev_key.filter(|_| job.domains.len() > 1),
+        ));
+        let lm = stages.run("lm", lm_key, |executor| self.lm(executor, progress))?;
+
+        let mut model = match base {
+            Some(base) => base::extend(base, phrases, lm, aligner),
+            None => Model {
+                casing: self.prepared.casing[0].clone(),
+                to: self.prepared.casing[1].language().clone(),
+                moses_tokens: false,
+                escaped: false,
+                tables: Tables::new(phrases, lm),
+                search: settings.search,
+                weights: settings.weights.clone(),
+                aligner,
+            },
+        };
+        let tuned = self.tune(&model, Key::of(&(phrases_key, lm_key, dev_key)), stages)?;
+        model.weights = tuned.as_ref().map_or(model.weights, |tuned| tuned.weights.clone());
+        let key = Key::of(&(phrases_key, lm_key, &model.weights, model.search));
+        Ok(Built { model, tuned, key })
+    }
+
+    /// Also gives the aligner, if more text can be added to it.
+    fn align(
+        &self,
+        base: Option<&Model>,
+        executor: &Executor,
+        progress: Progress,
+    ) -> Result<(Alignment, Option<Aligner>), Error> {
+        let (bitext, settings) = (&self.prepared.bitext, &self.job.settings.align);
+        let adds_up = settings.method == Method::Backoff;
+        let earlier = base.and_then(|base| base.aligner.as_ref()).filter(|_| adds_up);
+        let report = |iteration: Iteration| {
+            progress(Event::Advanced {
+                done: iteration.done,
+                total: iteration.total,
+                detail: &describe_iteration(&iteration),
+            })
+        };
+        let aligner = Aligner::train_on(
+            bitext,
+            settings,
+            Knowledge { aligner: earlier, dictionary: None },
+            executor,
+            report,
+        )?;
+        Ok((aligner.align_all_on(bitext, executor)?, adds_up.then_some(aligner)))
+    }
+
+    fn phrases(
+        &self,
+        links: &Alignment,
+        executor: &Executor,
+        progress: Progress,
+    ) -> Result<PhraseTable, Error> {
+        let report = |done, total| progress(Event::Advanced { done, total, detail: "" });
+        let table = tolmach_phrase::build_on(
+            &self.prepared.bitext,
+            links,
+            &self.job.settings.phrases,
+            executor,
+            report,
+        )?;
+        table.describe_fallback().inspect(|note| progress(Event::Note(note)));
+        Ok(table)
+    }
+
+    fn lm(&self, executor: &Executor, progress: Progress) -> Result<LanguageModel, Error> {
+        let (job, settings, budget) = (&self.job, &self.job.settings, &executor.budget);
+        if let Some(own) = &self.lm {
+            return Ok(if settings.lm.compact {
+                own.to_compact_within(budget)?
+            } else {
+                own.clone()
+            });
+        }
+        let (names, sizes): (Vec<&str>, Vec<usize>) =
+            job.domains.iter().map(|(name, size)| (&**name, size)).unzip();
+        let dev_text = |lines: Vec<String>| {
+            let casing = &self.prepared.casing[1];
+            if settings.tokenized {
+                return Text::from_tokens(&lines);
+            }
+            casing.apply_to_text(
+                &Text::from_raw(&lines, &tolmach_corpus::Tokenizer::new(casing.language()))?,
+                budget,
+            )
+        };
+        let dev = job
+            .dev
+            .as_ref()
+            .filter(|_| sizes.len() > 1)
+            .map(|dev| dev_text(dev.references.concat()))
+            .transpose()?;
+        let domains = dev.as_ref().map(|dev| Domains { sizes: &sizes, dev });
+        let estimate = tolmach_lm::estimate_on(&self.fluent, &settings.lm, domains, executor)?;
+        describe_fallbacks(&estimate.discounts).inspect(|note| progress(Event::Note(note)));
+        if domains.is_some() {
+            let named = ["all the text"].iter().chain(&names).zip(&estimate.weights);
+            let weights: Vec<String> =
+                named.map(|(name, weight)| format!("{weight:.2} for {name}")).collect();
+            progress(Event::Note(&format!(
+                "the dev set weights the language models {}",
+                weights.join(", ")
+            )));
+        }
+        Ok(estimate.model)
+    }
+
+    /// `key` is that of the tables and the dev set.
+    fn tune(&self, model: &Model, key: Key, stages: &mut Stages) -> Result<Option<Tuned>, Error> {
+        let (settings, progress) = (&self.job.settings, stages.progress);
+        if settings.tune.rounds == 0 {
+            return Ok(None);
+        }
+        let Some(dev) = &self.job.dev else {
+            progress(Event::Note(&format!(
+                "with no dev set and fewer than {FEWEST_TO_HOLD_OUT} different pairs, all are trained on and the model keeps the default weights"
+            )));
+            return Ok(None);
+        };
+        let key = Key::of(&(
+            key,
+            settings.tune,
+            settings.tune.search(model.search),
+            &model.weights,
+            settings.seed,
+        ));
+        let tune = |executor: &Executor| {
+            tuning::tune_on(
+                model,
+                dev,
+                settings.input(),
+                &settings.tune,
+                settings.seed,
+                executor,
+                progress,
+            )
+            .map(Small)
+        };
+        Ok(Some(stages.run("tune", key, tune)?.0))
+    }
+
+    /// The translation of the test set with this index.
+    pub fn translate(
+        &self,
+        test: usize,
+        built: &Built,
+        stages: &mut Stages,
+    ) -> Result<Vec<String>, Error> {
+        let ((name, lines), progress) = (&self.job.tests[test], stages.progress);
+        let translate = |executor: &Executor| {
+            evaluate::translate(&built.model, lines, self.job.settings.input(), executor, progress)
+                .map(Small)
+        };
+        Ok(stages.run(&format!("translate {name}"), Key::of(&(built.key, lines)), translate)?.0)
+    }
+}
+
+/// Does one job of a run on a cluster, given the arguments that [`Slurm`](crate::Slurm) ends its command with.
+pub fn run_job(inputs: &Path, step: &str, index: usize) -> Result<(), Error> {
+    let (folder, inputs) = (inputs.parent().unwrap_or(Path::new("")), Inputs::open(inputs)?);
+    let role = Role::Job { step: step.to_owned(), index, shards: inputs.job.shards };
+    let mut stages = Stages::of_job(folder, role, &inputs.job.memory)?;
+    let all = inputs.build(&mut stages).and_then(|built| {
+        (0..inputs.job.tests.len())
+            .try_for_each(|test| inputs.translate(test, &built, &mut stages).map(drop))
+    });
+    match all {
+        Err(Error::Work(WorkError::Cluster(end)))
+            if matches!(end.downcast_ref(), Some(SlurmError::Done)) =>
+        {
+            Ok(())
+        }
+        other => other,
+    }
+}

@@ -1,0 +1,234 @@
+//! Reading and preparing all that a run is given, so that no later stage or job opens the user's files.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use tolmach_corpus::{BitextError, LineReader, Lines, ParallelLines, Text, display_name};
+use tolmach_lm::LanguageModel;
+use tolmach_store::{Budget, Executor, Kind, Reader, Small, Stored, Writer};
+
+use crate::prepare::{Prepared, Raw, prepare, words};
+use crate::stages::{Key, Stages};
+use crate::{Error, Event, Memory, References, Settings, Training, base};
+
+/// Each domain costs a language model. With more corpora or monolingual files than this, they are one.
+const MOST_DOMAINS: usize = 8;
+
+/// What is to be made of the text.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Job {
+    pub settings: Settings,
+    /// Of the prepared corpus, and of the model that it is added to.
+    pub corpus_key: Key,
+    /// Of what the language model is made from.
+    pub fluent_key: Key,
+    /// The name and the number of sentences of each part of [`Inputs::fluent`].
+    pub domains: Vec<(String, usize)>,
+    pub dev: Option<References>,
+    /// The name and the lines of each test set.
+    pub tests: Vec<(String, Vec<String>)>,
+    pub base: Option<PathBuf>,
+    pub memory: Memory,
+    pub shards: usize,
+}
+
+pub(crate) struct Inputs {
+    pub job: Job,
+    pub prepared: Prepared,
+    /// The text of the language model.
+    pub fluent: Text,
+    /// The user's own language model.
+    pub lm: Option<LanguageModel>,
+}
+
+struct Files {
+    corpora: Vec<ParallelLines>,
+    links: Option<Lines>,
+    dev: Option<References>,
+    monolingual: Vec<Lines>,
+    lm: Option<LanguageModel>,
+}
+
+impl Training {
+    /// Everything is read first, so that a bad file costs no training.
+    fn read(&self, tokenized: bool, budget: &Budget) -> Result<Files, Error> {
+        if self.lm.is_some() && !self.monolingual.is_empty() {
+            return Err(Error::TwoLms);
+        }
+        if self.links.is_some() && self.files().count() > 1 {
+            return Err(Error::LinksOfSeveral);
+        }
+        let (mut corpora, mut links) = (Vec::new(), None);
+        for files in self.files() {
+            let lines;
+            (lines, links) = files.read_with(self.links.as_deref(), budget)?;
+            corpora.push(lines);
+        }
+        let dev = self.dev.as_deref().map(References::read).transpose()?;
+        let monolingual: Result<_, _> =
+            self.monolingual.iter().map(|path| Lines::read_within(path, budget)).collect();
+        let monolingual = monolingual.map_err(BitextError::from)?;
+        let lm = self.lm.as_deref().map(|path| read_lm(path, tokenized)).transpose()?;
+        Ok(Files { corpora, links, dev, monolingual, lm })
+    }
+
+    /// `tests` has the name and the lines of each set that is to be translated.
+    pub(crate) fn inputs(
+        &self,
+        out: &Path,
+        tests: Vec<(String, Vec<String>)>,
+        stages: &mut Stages,
+    ) -> Result<Inputs, Error> {
+        let settings = Settings {
+            tokenized: self.settings.tokenized || self.links.is_some(),
+            ..self.settings.clone()
+        };
+        let (base, base_key) = self
+            .base
+            .as_ref()
+            .map(|base| base::open(base, out, settings.tokenized))
+            .transpose()?
+            .unzip();
+        let budget = stages.budget.clone();
+        let Files { corpora, links, dev, monolingual, lm } =
+            stages.time("read", || self.read(settings.tokenized, &budget))?;
+        let languages = self.languages_beside(base.as_ref(), stages.progress)?;
+
+        let holds_out = dev.is_none() && settings.tune.rounds > 0;
+        let texts = corpora.iter().flat_map(|lines| [lines.side(0), lines.side(1)]).chain(&links);
+        let files: Vec<String> = self.files().map(|files| display_name(&files.source)).collect();
+        let corpus_key = Key::of(&(
+            Key::of_files(texts),
+            &languages,
+            (settings.tokenized, settings.clean, holds_out.then_some(settings.seed)),
+            base_key,
+        ));
+        let raw = Raw {
+            corpora,
+            links,
+            languages,
+            source_casing: base.map(|base| base.casing),
+            holds_out,
+        };
+        let mut prepared =
+            stages.run("prepare", corpus_key, |_| prepare(self, &settings, raw, &budget))?;
+        // The files may have been renamed since.
+        prepared.report.files.iter_mut().zip(files).for_each(|((name, _), now)| *name = now);
+        if !prepared.report.left_out.is_empty() {
+            let (kept, report) = (prepared.bitext.len(), &prepared.report);
+            let note = format!(
+                "training on {kept} of {} pairs; left out: {}",
+                report.pairs,
+                report.reasons()
+            );
+            (stages.progress)(Event::Note(&note));
+        }
+
+        let fluent_key = Key::of(&(
+            corpus_key,
+            Key::of_files(&monolingual),
+            lm.as_ref().map(|lm| lm.table().checksum()),
+        ));
+        let (fluent, Small(sizes)) = if monolingual.is_empty() {
+            (prepared.target.clone(), Small(Vec::new()))
+        } else {
+            stages.run("monolingual", fluent_key, |executor| {
+                with_monolingual(&prepared, monolingual, &settings, executor)
+            })?
+        };
+        let absolute = |path: &PathBuf| std::path::absolute(path).map_err(Error::io(path));
+        let job = Job {
+            settings,
+            corpus_key,
+            fluent_key,
+            domains: self.domains(&prepared.target_sizes, &sizes),
+            dev: dev.or_else(|| prepared.held_out.clone()),
+            tests,
+            base: self.base.as_ref().map(absolute).transpose()?,
+            memory: Memory {
+                temp: self.memory.temp.as_ref().map(absolute).transpose()?,
+                ..self.memory
+            },
+            shards: self.slurm.as_ref().map_or(1, |slurm| slurm.shards),
+        };
+        let inputs = Inputs { job, prepared, fluent, lm };
+        if let Some(slurm) = &self.slurm {
+            stages.submit_to(slurm, &self.memory, &inputs)?;
+        }
+        Ok(inputs)
+    }
+
+    /// From the sentences that each pair of files, and each monolingual file, gives the language model.
+    fn domains(&self, parallel: &[usize], monolingual: &[usize]) -> Vec<(String, usize)> {
+        let mut parallel = parallel.iter();
+        let corpora = self
+            .corpora
+            .iter()
+            .map(|corpus| (corpus.name.clone(), parallel.by_ref().take(corpus.files.len()).sum()));
+        let monolingual = self
+            .monolingual
+            .iter()
+            .zip(monolingual)
+            .map(|(path, &size)| (display_name(path), size));
+        let pooled = |name: &str, each: Vec<(String, usize)>| {
+            if each.len() <= MOST_DOMAINS {
+                each
+            } else {
+                vec![(name.to_owned(), each.iter().map(|(_, size)| size).sum())]
+            }
+        };
+        let all = [
+            pooled("the corpora", corpora.collect()),
+            pooled("the monolingual text", monolingual.collect()),
+        ];
+        all.into_iter().flatten().filter(|&(_, size)| size > 0).collect()
+    }
+}
+
+fn read_lm(path: &Path, tokenized: bool) -> Result<LanguageModel, Error> {
+    let lm = if path.is_file() && tolmach_store::summarize(path).is_ok() {
+        LanguageModel::open(path)?
+    } else {
+        LanguageModel::read_arpa(LineReader::open(path).map_err(BitextError::from)?)?
+    };
+    // Raw text is not escaped here, but a model made for Moses has `&apos;s` for `'s`.
+    Ok(if !tokenized && lm.vocabulary().is_escaped() { lm.unescaped() } else { lm })
+}
+
+/// The corpus's target text followed by that of `files`, and the number of sentences in each of those.
+fn with_monolingual(
+    prepared: &Prepared,
+    files: Vec<Lines>,
+    settings: &Settings,
+    Executor { budget, .. }: &Executor,
+) -> Result<(Text, Small<Vec<usize>>), Error> {
+    let (casing, mut texts) = (&prepared.casing[1], vec![prepared.target.clone()]);
+    for file in files {
+        let text = words([&file], casing.language(), settings, budget)?;
+        let text = if settings.tokenized { text } else { casing.apply_to_text(&text, budget)? };
+        texts.push(
+            text.select_within((0..text.len()).filter(|&i| !text.span(i).is_empty()), budget)?,
+        );
+    }
+    Ok((Text::concat(&texts, budget)?, Small(texts[1..].iter().map(Text::len).collect())))
+}
+
+impl Stored for Inputs {
+    const KIND: Kind = Kind::new("inputs", 1);
+
+    fn write<'a>(&'a self, writer: &mut Writer<'a>) {
+        writer.value(&self.job);
+        self.prepared.write(writer);
+        self.fluent.write(writer);
+        self.lm.write(writer);
+    }
+
+    fn read(reader: &mut Reader) -> tolmach_store::Result<Self> {
+        Ok(Inputs {
+            job: reader.value()?,
+            prepared: Stored::read(reader)?,
+            fluent: Stored::read(reader)?,
+            lm: Stored::read(reader)?,
+        })
+    }
+}

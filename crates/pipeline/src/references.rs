@@ -1,0 +1,41 @@
+//! Dev and test sets.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use tolmach_corpus::{BitextError, BitextFiles, read_parallel};
+
+use crate::stages::Key;
+
+/// Source lines with one or more translations of each.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct References {
+    /// The lines to translate.
+    pub source: Vec<String>,
+    /// Each is a translation of all the lines.
+    pub references: Vec<Vec<String>>,
+}
+
+impl References {
+    /// Reads a source file and its reference files, or one file that holds both sides.
+    pub fn read(paths: &[PathBuf]) -> Result<References, BitextError> {
+        let owned = |lines: Vec<&str>| lines.into_iter().map(str::to_owned).collect::<Vec<_>>();
+        let mut columns: Vec<Vec<String>> = match BitextFiles::from_paths(paths) {
+            Some(files) => files.read()?.sides().map(owned).into(),
+            None => read_parallel(
+                &paths.iter().map(PathBuf::as_path).collect::<Vec<&Path>>(),
+                paths.len(),
+                &Default::default(),
+            )?
+            .iter()
+            .map(|file| owned(file.to_vec()))
+            .collect(),
+        };
+        let references = columns.split_off(columns.len().min(1));
+        Ok(References { source: columns.pop().unwrap_or_default(), references })
+    }
+
+    pub(crate) fn key(&self) -> Key {
+        Key::of(&(&self.source, &self.references))
+    }
+}
