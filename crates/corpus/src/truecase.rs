@@ -85,7 +85,12 @@ fn respell(word: &str, apostrophe: char) -> Cow<'_, str> {
 impl Truecaser {
     /// Counts the spellings in `text`.
     pub fn train(text: &Text, language: &Language) -> Truecaser {
-        let words: Vec<&str> = text.vocabulary().iter().collect();
+        Truecaser::train_after(&[], text, language)
+    }
+
+    /// As [`train`](Self::train), but the `settled` spellings, the most usual first, prevail.
+    pub fn train_after(settled: &[&str], text: &Text, language: &Language) -> Truecaser {
+        let mut words: Vec<&str> = text.vocabulary().iter().collect();
         let kinds: Vec<_> =
             words.par_iter().map(|word| (Shape::of(word), Position::of(word))).collect();
         // For each spelling: how often its case was the writer's choice, and how often it occurs.
@@ -101,7 +106,21 @@ impl Truecaser {
                 initial = position.next_is_initial(initial);
             }
         }
+        // Each outweighs the next by more than the text can add.
+        let step = text.word_count() as u64 + 1;
+        let mut seen = hashbrown::HashSet::new();
+        for (&word, rank) in settled.iter().zip((1..=settled.len() as u64).rev()) {
+            if seen.insert(word) {
+                words.push(word);
+                counts.push([rank * step; 2]);
+            }
+        }
         Self::from_counts(&words, &counts, language)
+    }
+
+    /// The spellings that it leaves as they are, the most usual first.
+    pub fn spellings(&self) -> impl Iterator<Item = &str> {
+        self.forms.iter()
     }
 
     /// Learns from distinct `words` alone, each with how common it is in mid-sentence.

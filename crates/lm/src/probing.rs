@@ -6,7 +6,6 @@
 //! of the highest order has no back-off weight, and keeps the slot of its context there.
 
 use bytemuck::{Pod, Zeroable};
-use rayon::prelude::*;
 use tolmach_corpus::WordId;
 use tolmach_store::{Array, Budget, Buffer, Reader, WorkError, Writer, prefetch};
 
@@ -17,6 +16,8 @@ const SLOTS: usize = 4;
 const LOAD: usize = 76;
 /// How many insertions ahead a bucket is fetched.
 const LOOKAHEAD: usize = 16;
+/// How many n-grams are sifted at a time for those of one part of a table.
+const BATCH: usize = 4096;
 /// Slots are numbered in 32 bits.
 pub(crate) const MOST_NGRAMS: usize = u32::MAX as usize / 100 * LOAD - SLOTS;
 
@@ -257,29 +258,35 @@ pub(crate) fn build(
     let table = |n: usize| {
         let (level, (slots, followers), below) = (&levels[n], &placed[n], &placed[n - 1].0[..]);
         let is_highest = n + 1 == levels.len();
-        let mut buckets = budget.zeroed::<Bucket>(sizes[n - 1])?;
-        for (i, slot) in slots.iter().map(|&slot| slot as usize).enumerate() {
-            prefetch(&buckets, slots.get(i + LOOKAHEAD).map_or(0, |&slot| slot as usize / SLOTS));
-            let identity = keys.identity(below[level.suffix[i] as usize] as usize, level.first[i]);
-            let mut bits = values(level, i).map(f32::to_bits);
-            if is_highest {
-                prefetch(
-                    below,
-                    level.context.get(i + LOOKAHEAD).map_or(0, |&context| context as usize),
-                );
-                bits[1] = below[level.context[i] as usize];
+        let fill = |first_bucket: usize, buckets: &mut [Bucket]| {
+            let mut own = Vec::with_capacity(BATCH);
+            let bucket_of = |i: usize| (slots[i] as usize / SLOTS).wrapping_sub(first_bucket);
+            for start in (0..slots.len()).step_by(BATCH) {
+                own.resize(BATCH, 0);
+                let count = (start..slots.len().min(start + BATCH)).fold(0, |count, i| {
+                    own[count] = i;
+                    count + usize::from(bucket_of(i) < buckets.len())
+                });
+                own.truncate(count);
+                for (at, &i) in own.iter().enumerate() {
+                    let ahead = *own.get(at + LOOKAHEAD).unwrap_or(&i);
+                    prefetch(buckets, bucket_of(ahead));
+                    let identity =
+                        keys.identity(below[level.suffix[i] as usize] as usize, level.first[i]);
+                    let mut bits = values(level, i).map(f32::to_bits);
+                    if is_highest {
+                        prefetch(below, level.context[ahead] as usize);
+                        bits[1] = below[level.context[i] as usize];
+                    }
+                    let (bucket, slot) = (&mut buckets[bucket_of(i)], slots[i] as usize % SLOTS);
+                    bucket.keys[slot] = identity << keys.filter_bits | u64::from(followers[i]);
+                    bucket.values[slot] = bits;
+                }
             }
-            let bucket = &mut buckets[slot / SLOTS];
-            bucket.keys[slot % SLOTS] = identity << keys.filter_bits | u64::from(followers[i]);
-            bucket.values[slot % SLOTS] = bits;
-        }
-        Ok(buckets.into())
+        };
+        budget.scatter(sizes[n - 1], fill).map(Array::from)
     };
-    let tables = (1..levels.len())
-        .into_par_iter()
-        .with_max_len(1)
-        .map(table)
-        .collect::<Result<_, WorkError>>()?;
+    let tables = (1..levels.len()).map(table).collect::<Result<_, _>>()?;
     Ok(((0..words).map(unigram).collect::<Vec<_>>().into(), Probing { keys, tables }))
 }
 

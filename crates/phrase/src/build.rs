@@ -9,6 +9,7 @@ use tolmach_corpus::{Bitext, Piece, Suffixes, WordId};
 use tolmach_store::{Executor, Shard, Small, WorkError};
 
 use crate::index::index;
+use crate::occurrences::{Extractor, Runs};
 use crate::prune::Pruning;
 use crate::score::{Corpus, HavingCount};
 use crate::segment::{DISCOUNTED, Format, Segment};
@@ -105,20 +106,26 @@ pub fn build_on(
     })?;
     let counts = executor
         .sharded("count", |shard| targets::count(target, &pairs, max_length, shard, budget))?;
-    drop(pairs);
 
     let extract = |shard: Shard| -> Result<Vec<Scored>, WorkError> {
-        let corpus = Corpus {
+        let suffixes = Suffixes::sort(
+            source.words(),
+            source.vocabulary().len(),
+            max_length as u8,
+            shard,
+            budget,
+        )?;
+        let extractor = Extractor {
+            texts: [source.words(), target.words()],
             sides: &sides,
-            targets: TargetCounts::new(&counts, target.vocabulary().len()),
-            suffixes: Suffixes::sort(
-                source.words(),
-                source.vocabulary().len(),
-                max_length as u8,
-                shard,
-                budget,
-            )?,
+            pairs: &pairs,
             max_length,
+        };
+        let corpus = Corpus {
+            extractor,
+            runs: Runs::extract(extractor, &suffixes.positions, budget)?,
+            targets: TargetCounts::new(&counts, target.vocabulary().len()),
+            suffixes,
             pruning: settings.prune.then(|| Pruning::for_corpus(source.word_count())),
         };
         let (pieces, done) = (&corpus.suffixes.pieces, AtomicUsize::new(0));

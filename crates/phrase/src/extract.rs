@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use tolmach_corpus::END;
-
 use crate::index::{Side, Token};
 
 impl Side {
@@ -19,7 +17,7 @@ impl Side {
     ) {
         let (mut first, mut last) = (u32::MAX, 0);
         for (length, token) in (1..=max_length).zip(&self.tokens[start..]) {
-            if token.word == END {
+            if token.is_end() {
                 return;
             }
             (first, last) = (first.min(token.first), last.max(token.last));

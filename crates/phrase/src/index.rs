@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 use tolmach_align::{Alignment, Link};
-use tolmach_corpus::{Bitext, END, WordId};
+use tolmach_corpus::Bitext;
 use tolmach_store::{Array, Budget, Kind, Reader, Stored, WorkError, Writer};
 
 use crate::lexical::Lexicon;
@@ -14,13 +14,12 @@ const PAIRS_PER_JOB: usize = 2048;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Token {
-    pub word: WordId,
     /// The first and last positions linked to it. For an unlinked word, `first > last`.
     pub first: u32,
     pub last: u32,
     /// Where its links end in [`Side::links`].
     links_end: u32,
-    /// The log of its factor in the lexical weight.
+    /// The log of its factor in the lexical weight. An `END` has 1, which no such log is.
     pub lexical: f32,
 }
 
@@ -29,10 +28,14 @@ impl Token {
         self.first <= self.last
     }
 
-    /// The [`END`] that is linked to `twin`.
+    pub fn is_end(&self) -> bool {
+        self.lexical == 1.0
+    }
+
+    /// The `END` that is linked to `twin`.
     fn end(twin: usize, links_end: usize) -> Token {
         let (first, links_end) = (twin as u32, links_end as u32);
-        Token { word: END, first, last: first, links_end, lexical: 0.0 }
+        Token { first, last: first, links_end, lexical: 1.0 }
     }
 }
 
@@ -104,7 +107,6 @@ impl Side {
                         .for_each(|(linked, link)| *linked = there.start as u32 + 1 + link.1);
                     filled += own.len();
                     tokens[at] = Token {
-                        word,
                         first: *linked.first().unwrap_or(&u32::MAX),
                         last: *linked.last().unwrap_or(&0),
                         links_end: (before + filled) as u32,
@@ -121,6 +123,10 @@ impl Side {
             }
         });
         Ok(Side { tokens: tokens.into(), links: links.into() })
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.tokens) + size_of_val(&*self.links)
     }
 
     /// The positions on the other side that are linked to `position`, ascending.

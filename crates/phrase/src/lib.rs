@@ -21,6 +21,7 @@ mod builder;
 mod extract;
 mod index;
 mod lexical;
+mod occurrences;
 mod prune;
 mod reordering;
 mod score;

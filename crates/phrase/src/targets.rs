@@ -1,6 +1,6 @@
 //! How many extracted pairs have each target phrase, which p(f|e) is divided by.
 //!
-//! Most target phrases occur in one place, where their pairs can be counted on the spot. Only the
+//! Most target phrases occur in one place, whose own count is then theirs. Only the
 //! others are kept, under a 64-bit hash of their words.
 
 use bytemuck::{Pod, Zeroable};
@@ -9,7 +9,7 @@ use tolmach_corpus::{Piece, Suffixes, Text, WordId};
 use tolmach_store::{Array, Budget, Shard, Small, WorkError, prefetch};
 
 use crate::MAX_LENGTH;
-use crate::index::{Side, Token};
+use crate::index::Side;
 use crate::segment::probes;
 
 /// How many positions ahead their counts are fetched.
@@ -26,34 +26,27 @@ pub(crate) struct Slot {
 /// The lowest first word of a piece's phrases, and their hash table.
 pub(crate) type Table = (Small<WordId>, Array<Slot>);
 
-/// The hash of a phrase, from that of the phrase without its last word. The empty phrase's is 0.
 #[inline]
-fn extend(hash: u64, word: WordId) -> u64 {
-    let product =
-        u128::from(hash ^ u64::from(word) ^ 0x243F_6A88_85A3_08D3) * 0x9E37_79B9_7F4A_7C15;
-    product as u64 ^ (product >> 64) as u64
+pub(crate) fn hash(phrase: &[WordId]) -> u64 {
+    phrase.iter().fold(0, |hash, &word| {
+        let product =
+            u128::from(hash ^ u64::from(word) ^ 0x243F_6A88_85A3_08D3) * 0x9E37_79B9_7F4A_7C15;
+        product as u64 ^ (product >> 64) as u64
+    })
 }
 
-#[inline]
-pub(crate) fn hash(phrase: &[Token]) -> u64 {
-    phrase.iter().fold(0, |hash, token| extend(hash, token.word))
-}
-
-/// How many pairs have the target phrase of each length that starts at `position`.
-#[inline]
-fn pairs_at(position: usize, [source, target]: &[Side; 2], max_length: usize) -> [u8; MAX_LENGTH] {
-    let mut pairs = [0; MAX_LENGTH];
-    target.pairs_from(position, source, max_length, |length, _| pairs[length - 1] += 1);
-    pairs
-}
-
-/// [`pairs_at`] each position of the target text.
+/// For each position of the target text and each length, how many pairs have the phrase there.
 pub(crate) fn pairs_by_position(
-    sides: &[Side; 2],
+    [source, target]: &[Side; 2],
     max_length: usize,
     budget: &Budget,
 ) -> Result<Array<[u8; MAX_LENGTH]>, WorkError> {
-    Ok(budget.tabulate(sides[1].tokens.len() - 1, |at| pairs_at(at + 1, sides, max_length))?.into())
+    let pairs_at = |position: usize| {
+        let mut pairs = [0; MAX_LENGTH];
+        target.pairs_from(position + 1, source, max_length, |length, _| pairs[length - 1] += 1);
+        pairs
+    };
+    Ok(budget.tabulate(target.tokens.len() - 1, pairs_at)?.into())
 }
 
 /// The tables of one shard's pieces.
@@ -81,7 +74,7 @@ pub(crate) fn count(
             let continued = suffixes.shared.get(rank + 1).map_or(0, |&shared| usize::from(shared));
             for (length, phrase) in (1..).zip(&mut open).skip(continued) {
                 if let (count, 2..) = std::mem::take(phrase) {
-                    let hash = text.words()[position..][..length].iter().copied().fold(0, extend);
+                    let hash = hash(&text.words()[position..][..length]);
                     repeated.push(Slot { hash, count });
                 }
             }
@@ -126,22 +119,12 @@ impl TargetCounts {
         prefetch(slots, probes(hash, slots.len()).next().unwrap_or(0));
     }
 
-    /// The count of the phrase with this hash, which has `length` words from `start`.
+    /// The count of the phrase with this first word and hash, unless it has pairs in one place alone.
     #[inline]
-    pub fn get(
-        &self,
-        hash: u64,
-        start: usize,
-        length: usize,
-        sides: &[Side; 2],
-        max_length: usize,
-    ) -> u32 {
-        let slots = self.table(sides[1].tokens[start].word);
+    pub fn get(&self, first: WordId, hash: u64) -> Option<u32> {
+        let slots = self.table(first);
         let mut filled =
             probes(hash, slots.len()).map(|at| slots[at]).take_while(|slot| slot.count != 0);
-        filled.find(|slot| { slot.hash } == hash).map_or_else(
-            || pairs_at(start, sides, max_length)[length - 1].into(),
-            |slot| slot.count,
-        )
+        filled.find(|slot| { slot.hash } == hash).map(|slot| slot.count)
     }
 }

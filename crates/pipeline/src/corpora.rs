@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use tolmach_corpus::{BitextFiles, Language, is_compressed};
+use tolmach_corpus::{BitextFiles, Language};
+use tolmach_translator::Model;
 use walkdir::WalkDir;
 
-use crate::{Event, Progress};
+use crate::names::{Named, is_held_out, language_of_folder, language_pair};
+use crate::{Error, Event, Progress, Training};
 
-/// A file in a folder is not trained on if a word of its name is one of these.
-const HELD_OUT: [&str; 10] =
-    ["dev", "devtest", "eval", "newsdev", "newstest", "test", "tst", "val", "valid", "validation"];
 /// A note names this many files.
 const NAMED: usize = 5;
 
@@ -39,8 +38,10 @@ pub enum CorporaError {
         "the names of the files do not tell the source language from the target; name them with `from` and `to`"
     )]
     Direction,
-    #[error("{} has no other side; expected a file of the same name in the other language", .0.display())]
+    #[error("{} has no other side; several files are paired by names such as a.fr and a.en", .0.display())]
     Unpaired(PathBuf),
+    #[error("{} is named like a dev or test set; leave it out, or rename it to train on it", .0.display())]
+    HeldOut(PathBuf),
     #[error("{} and {} would be the same side of one corpus; leave one out", .0.display(), .1.display())]
     Twice(PathBuf, PathBuf),
     #[error("by its name, {} is not {from} to {to}", path.display())]
@@ -49,150 +50,128 @@ pub enum CorporaError {
     Empty { path: PathBuf, from: Language, to: Language },
 }
 
-/// A file, and what its name says.
-struct Named {
-    path: PathBuf,
-    /// Which of the given paths it is, or lies in.
-    given: usize,
-    in_folder: bool,
-    /// That of a file with one side.
-    language: Option<Language>,
-    /// What the two files of a pair have in common.
-    stem: PathBuf,
-}
+/// A file, and which of the given paths it is or lies in.
+type Found = (usize, Named);
 
-fn has_both_sides(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.split('.').skip(1).any(|part| part.eq_ignore_ascii_case("tsv"))
-}
-
-/// The language of a folder that is called by it alone, such as `fr`.
-fn language_of_folder(folder: &Path) -> Option<Language> {
-    let name = folder.file_name()?.to_str()?;
-    Language::of_file(folder)
-        .filter(|language| name.parse().is_ok_and(|whole: Language| whole == *language))
-}
-
-impl Named {
-    fn new(path: PathBuf, given: usize, in_folder: bool) -> Named {
-        let plain = if is_compressed(&path) { path.with_extension("") } else { path.clone() };
-        let mut name = plain
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .to_lowercase()
-            .replace('_', "-");
-        let (mut stem, mut language) = (PathBuf::new(), None);
-        for folder in plain.parent().into_iter().flatten() {
-            match language_of_folder(folder.as_ref()) {
-                None => stem.push(folder),
-                named => language = named,
+impl Training {
+    /// Takes the corpora that `paths` name: one for each folder, file with both sides, or pair of files.
+    /// A language that is not given is filled in if the names tell it.
+    ///
+    /// Folders are searched at any depth, less what is named like a dev or test set. The run's other
+    /// inputs, and the files and folders in `others`, are never found.
+    pub fn find_corpora(
+        &mut self,
+        paths: &[PathBuf],
+        others: &[PathBuf],
+        progress: Progress,
+    ) -> Result<(), Error> {
+        let others = self.other_inputs().chain(others).filter_map(|path| path.canonicalize().ok());
+        let others: Vec<PathBuf> = others.collect();
+        let is_other = |path: &Path| path.canonicalize().is_ok_and(|real| others.contains(&real));
+        let has_both_sides = |path: &PathBuf| Named::new(path.clone(), path).has_both_sides;
+        let are_sides =
+            !paths.iter().any(|path| path.is_dir() || paths.len() > 1 && has_both_sides(path));
+        if let Some(files) = BitextFiles::from_paths(paths).filter(|_| are_sides) {
+            if is_other(&files.source) {
+                progress(Event::Note(
+                    "the corpus is also a dev or test set, whose score will be far too high",
+                ));
             }
+            self.corpora = vec![files.into()];
+            return Ok(());
         }
-        if let Some(own) = Language::of_file(&path) {
-            let tag = own.to_string().to_lowercase();
-            let is_word = |&(at, _): &(usize, &str)| {
-                !name[..at].ends_with(char::is_alphanumeric)
-                    && !name[at + tag.len()..].starts_with(char::is_alphanumeric)
-            };
-            if let Some((at, _)) = name.rmatch_indices(&tag).find(is_word) {
-                name.replace_range(at..at + tag.len(), "");
-            }
-            language = Some(own);
-        }
-        let language = language.filter(|_| !has_both_sides(&path));
-        Named { path, given, in_folder, language, stem: stem.join(name) }
-    }
 
-    fn is_held_out(&self, folder: &Path) -> bool {
-        let name =
-            self.path.strip_prefix(folder).unwrap_or(&self.path).to_string_lossy().to_lowercase();
-        name.split(|c: char| !c.is_alphabetic()).any(|word| HELD_OUT.contains(&word))
+        let mut unused = Vec::new();
+        let files = list(paths, is_other, &mut unused)?;
+        if let (Some(base), [None, None]) = (&self.base, &self.languages) {
+            let base = Model::open(base)?;
+            self.languages = [base.from(), &base.to].map(|language| {
+                Some(language.clone()).filter(|known| *known != Language::default())
+            });
+        }
+        fill_in_languages(&mut self.languages, paths, &files);
+        self.corpora = pair(paths, files, &self.languages, &mut unused)?;
+        if !unused.is_empty() {
+            let mut names: Vec<String> =
+                unused.iter().take(NAMED).map(|path| path.display().to_string()).collect();
+            names.extend(
+                (unused.len() > NAMED).then(|| format!("and {} more", unused.len() - NAMED)),
+            );
+            progress(Event::Note(&format!(
+                "not trained on, as dev sets, test sets or not of this language pair: {}",
+                names.join(", ")
+            )));
+        }
+        Ok(())
     }
 }
 
-/// The corpora that `paths` name: one for each folder, file with both sides, or pair of files. A
-/// language that is not given is filled in if the names tell it. Folders are searched at any depth,
-/// less the files in `held_out` and those named like dev or test sets.
-pub fn find_corpora(
+/// The files that may be trained on. The others go to `unused`.
+fn list(
     paths: &[PathBuf],
-    languages: &mut [Option<Language>; 2],
-    held_out: &[PathBuf],
-    progress: Progress,
-) -> Result<Vec<Corpus>, CorporaError> {
-    if !paths.iter().any(|path| path.is_dir()) {
-        let is_unnamed =
-            |path: &PathBuf| Language::of_file(path).is_none() && !has_both_sides(path);
-        let is_one = paths.len() <= 2 && !paths.iter().any(|path| has_both_sides(path));
-        if is_one || paths.len().is_multiple_of(2) && paths.iter().all(is_unnamed) {
-            return Ok(paths
-                .chunks(2)
-                .filter_map(BitextFiles::from_paths)
-                .map(Corpus::from)
-                .collect());
-        }
-    }
-    let held_out: Vec<PathBuf> =
-        held_out.iter().filter_map(|path| path.canonicalize().ok()).collect();
-    let (mut files, mut unused) = (Vec::new(), Vec::new());
+    is_other: impl Fn(&Path) -> bool,
+    unused: &mut Vec<PathBuf>,
+) -> Result<Vec<Found>, CorporaError> {
+    let mut files = Vec::new();
     for (given, path) in paths.iter().enumerate() {
-        if !path.is_dir() {
-            files.push(Named::new(path.clone(), given, false));
-            continue;
-        }
-        let walk = WalkDir::new(path).min_depth(1).follow_links(true).sort_by_file_name();
-        for entry in walk
-            .into_iter()
-            .filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
+        // A pattern such as `*.fr` names more than the user means.
+        if !path.is_dir() && is_other(path) {
+            unused.push(path.clone());
+        } else if paths.len() > 1 && path.file_name().is_some_and(|name| is_held_out(name.as_ref()))
         {
-            let file = Named::new(entry?.into_path(), given, true);
-            if file.is_held_out(path)
-                || file.path.canonicalize().is_ok_and(|real| held_out.contains(&real))
-            {
-                unused.push(file.path);
-            } else if !file.path.is_dir() {
-                files.push(file);
+            return Err(CorporaError::HeldOut(path.clone()));
+        } else if !path.is_dir() {
+            files.push((given, Named::new(path.clone(), path.parent().unwrap_or(path))));
+        } else {
+            let mut walk =
+                WalkDir::new(path).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
+            while let Some(entry) = walk.next().transpose()? {
+                let (name, is_folder) = (entry.file_name(), entry.file_type().is_dir());
+                let is_hidden = name.as_encoded_bytes().starts_with(b".");
+                if is_hidden || is_held_out(name.as_ref()) || is_other(entry.path()) {
+                    if is_folder {
+                        walk.skip_current_dir();
+                    }
+                    unused.extend((!is_hidden).then(|| entry.into_path()));
+                } else if !is_folder {
+                    files.push((given, Named::new(entry.into_path(), path)));
+                }
             }
         }
     }
-    fill_in_languages(languages, paths, &files);
-    let corpora = pair(paths, files, languages, &mut unused)?;
-    unused.retain(|path| !path.is_dir());
-    if !unused.is_empty() {
-        let mut names: Vec<String> =
-            unused.iter().take(NAMED).map(|path| path.display().to_string()).collect();
-        names.extend((unused.len() > NAMED).then(|| format!("and {} more", unused.len() - NAMED)));
-        progress(Event::Note(&format!(
-            "not trained on, as dev sets, test sets or in neither language: {}",
-            names.join(", ")
-        )));
-    }
-    Ok(corpora)
+    Ok(files)
 }
 
-fn fill_in_languages([from, to]: &mut [Option<Language>; 2], paths: &[PathBuf], files: &[Named]) {
-    // As in `fr-en/` or `a.fr-en.tsv`.
-    let both = paths.iter().filter(|path| path.is_dir() || has_both_sides(path));
-    let pair =
-        both.filter_map(|path| <[Language; 2]>::try_from(Language::of_sides(path)).ok()).next();
-    if let (None, None, Some([source, target])) = (&from, &to, pair) {
+/// The value that all have, if there is any.
+fn unanimous<T: PartialEq>(mut values: impl Iterator<Item = T>) -> Option<T> {
+    values.next().filter(|first| values.all(|other| other == *first))
+}
+
+fn fill_in_languages([from, to]: &mut [Option<Language>; 2], paths: &[PathBuf], files: &[Found]) {
+    let folders = paths.iter().filter(|path| path.is_dir()).filter_map(|path| language_pair(path));
+    let pairs = files
+        .iter()
+        .filter(|(_, file)| file.has_both_sides)
+        .filter_map(|(_, file)| file.pair.clone());
+    let fits = |[source, target]: &[Language; 2]| {
+        from.iter().all(|from| from == source) && to.iter().all(|to| to == target)
+    };
+    if let Some([source, target]) = unanimous(folders.chain(pairs).filter(fits)) {
         (*from, *to) = (Some(source), Some(target));
     }
     let only_other = |known: &Option<Language>| {
-        let mut others = files
-            .iter()
-            .filter_map(|file| file.language.clone())
-            .filter(|other| Some(other) != known.as_ref());
-        others.next().filter(|first| known.is_some() && others.all(|other| other == *first))
+        let languages = files.iter().filter_map(|(_, file)| file.language.clone());
+        unanimous(languages.filter(|other| known.as_ref().is_some_and(|known| known != other)))
     };
     // As with one pair of files, the source is what is named first.
-    let is_named =
-        |file: &&Named| !file.in_folder || language_of_folder(&paths[file.given]).is_some();
+    let is_named = |(given, _): &&Found| {
+        !paths[*given].is_dir() || language_of_folder(&paths[*given]).is_some()
+    };
     let first = || {
         files
             .iter()
             .filter(is_named)
-            .find_map(|file| file.language.clone())
+            .find_map(|(_, file)| file.language.clone())
             .filter(|_| to.is_none())
     };
     *from = from.take().or_else(|| only_other(to)).or_else(first);
@@ -201,12 +180,13 @@ fn fill_in_languages([from, to]: &mut [Option<Language>; 2], paths: &[PathBuf], 
 
 fn pair(
     paths: &[PathBuf],
-    files: Vec<Named>,
+    files: Vec<Found>,
     languages: &[Option<Language>; 2],
     unused: &mut Vec<PathBuf>,
 ) -> Result<Vec<Corpus>, CorporaError> {
     let is_directed = languages.iter().all(Option::is_some) && languages[0] != languages[1];
-    if !is_directed && files.iter().any(|file| file.language.is_some()) {
+    if !is_directed && files.iter().any(|(_, file)| file.language.is_some() || file.pair.is_some())
+    {
         return Err(CorporaError::Direction);
     }
     let [from, to] = languages.clone().map(Option::unwrap_or_default);
@@ -216,31 +196,33 @@ fn pair(
         same(&|side| side == language).or_else(|| same(&|side| side.code() == language.code()))
     };
     let mut by_given: Vec<Vec<BitextFiles>> = vec![Vec::new(); paths.len()];
-    let mut is_used = vec![false; paths.len()];
+    let mut is_empty: Vec<bool> = paths.iter().map(|path| path.is_dir()).collect();
     let mut pairs: BTreeMap<PathBuf, [Option<(usize, PathBuf)>; 2]> = BTreeMap::new();
-    for Named { path, given, in_folder, language, stem } in files {
-        let named = Language::of_sides(&path);
-        let fits =
-            !is_directed || named.len() < 2 || named.iter().map(side_of).eq([Some(0), Some(1)]);
-        if has_both_sides(&path) && fits {
-            is_used[given] = true;
+    for (given, Named { path, has_both_sides, language, pair, stem }) in files {
+        let sides = pair.map(|pair| pair.each_ref().map(side_of));
+        let side = language
+            .as_ref()
+            .and_then(side_of)
+            .filter(|_| sides.is_none_or(|sides| !sides.contains(&None)));
+        if has_both_sides && sides.is_none_or(|sides| sides == [Some(0), Some(1)]) {
+            is_empty[given] = false;
             by_given[given].push(BitextFiles { source: path, target: None });
-        } else if let Some(side) = language.as_ref().and_then(side_of) {
-            is_used[given] = true;
+        } else if let Some(side) = side {
+            is_empty[given] = false;
             if let Some((_, other)) =
                 pairs.entry(stem).or_default()[side].replace((given, path.clone()))
             {
                 return Err(CorporaError::Twice(other, path));
             }
-        } else if in_folder {
+        } else if paths[given].is_dir() {
             unused.push(path);
-        } else if named.is_empty() {
+        } else if language.is_none() && sides.is_none() {
             return Err(CorporaError::Unpaired(path));
         } else {
             return Err(CorporaError::Foreign { path, from, to });
         }
     }
-    if let Some(given) = is_used.iter().position(|&is_used| !is_used) {
+    if let Some(given) = is_empty.iter().position(|&is_empty| is_empty) {
         return Err(CorporaError::Empty { path: paths[given].clone(), from, to });
     }
     for sides in pairs.into_values() {

@@ -13,7 +13,7 @@ use crate::manifest::{Corpus, Manifest};
 use crate::stages::Stages;
 use crate::{
     Error, Event, ManifestError, Memory, Progress, References, Settings, Slurm, StageReport,
-    TestReport, Training, evaluate, find_corpora,
+    TestReport, Training, evaluate,
 };
 
 /// The name of an experiment's only system.
@@ -92,28 +92,26 @@ impl Experiment {
         let locate = |name: &PathBuf| self.locate(&corpus, name, progress);
         let locate_all =
             |names: &Vec<PathBuf>| names.iter().map(locate).collect::<Result<Vec<_>, Error>>();
-        let dev = corpus.dev.as_ref().map(locate_all).transpose()?;
-        let (mut tests, mut held_out) = (Vec::new(), dev.clone().unwrap_or_default());
-        let (train, mut languages) = (locate_all(&corpus.train)?, [from, to]);
-        for (name, files) in &corpus.tests {
-            let files = locate_all(files)?;
-            tests.push((name.clone(), References::read(&files)?));
-            held_out.extend(files);
-        }
-        let monolingual = locate_all(&corpus.monolingual)?;
-        held_out.extend(monolingual.iter().cloned());
-        let training = Training {
-            corpora: find_corpora(&train, &mut languages, &held_out, progress)?,
-            dev,
-            monolingual,
+        let train = locate_all(&corpus.train)?;
+        let mut training = Training {
+            corpora: Vec::new(),
+            dev: corpus.dev.as_ref().map(locate_all).transpose()?,
+            monolingual: locate_all(&corpus.monolingual)?,
             lm: corpus.lm.as_ref().map(locate).transpose()?,
             links: corpus.links.as_ref().map(locate).transpose()?,
             base: corpus.base.as_ref().map(locate).transpose()?,
-            languages,
+            languages: [from, to],
             settings,
             memory: self.memory.clone(),
             slurm: self.slurm.clone(),
         };
+        let (mut tests, mut others) = (Vec::new(), vec![self.out.clone()]);
+        for (name, files) in &corpus.tests {
+            let files = locate_all(files)?;
+            tests.push((name.clone(), References::read(&files)?));
+            others.extend(files);
+        }
+        training.find_corpora(&train, &others, progress)?;
         Ok(Plan { training, tests, credit: corpus.credit })
     }
 

@@ -44,7 +44,7 @@ pub(crate) struct Built {
 impl Inputs {
     pub fn build(&self, stages: &mut Stages) -> Result<Built, Error> {
         let (job, settings, progress) = (&self.job, &self.job.settings, stages.progress);
-        let base = job.base.as_ref().map(Model::open).transpose()?;
+        let base = job.base.as_ref().map(base::Base::model).transpose()?;
 
         let align_key = Key::of(&(job.corpus_key, settings.align));
         let (links, aligner) = match &self.prepared.links {
@@ -66,10 +66,11 @@ impl Inputs {
         ));
         let lm = stages.run("lm", lm_key, |executor| self.lm(executor, progress))?;
 
+        let casing = self.prepared.casing[0].clone();
         let mut model = match base {
-            Some(base) => base::extend(base, phrases, lm, aligner),
+            Some(base) => base::extend(base, casing, phrases, lm, aligner),
             None => Model {
-                casing: self.prepared.casing[0].clone(),
+                casing,
                 to: self.prepared.casing[1].language().clone(),
                 moses_tokens: false,
                 escaped: false,
@@ -179,8 +180,9 @@ impl Inputs {
             return Ok(None);
         }
         let Some(dev) = &self.job.dev else {
+            let which = if self.job.base.is_some() { "its" } else { "the default" };
             progress(Event::Note(&format!(
-                "with no dev set and fewer than {FEWEST_TO_HOLD_OUT} different pairs, all are trained on and the model keeps the default weights"
+                "with no dev set and fewer than {FEWEST_TO_HOLD_OUT} different pairs, all are trained on and the model keeps {which} weights"
             )));
             return Ok(None);
         };
@@ -203,7 +205,7 @@ impl Inputs {
             )
             .map(Small)
         };
-        Ok(Some(stages.run("tune", key, tune)?.0))
+        Ok(Some(stages.run_search("tune", key, tune)?.0))
     }
 
     /// The translation of the test set with this index.
@@ -218,7 +220,9 @@ impl Inputs {
             evaluate::translate(&built.model, lines, self.job.settings.input(), executor, progress)
                 .map(Small)
         };
-        Ok(stages.run(&format!("translate {name}"), Key::of(&(built.key, lines)), translate)?.0)
+        Ok(stages
+            .run_search(&format!("translate {name}"), Key::of(&(built.key, lines)), translate)?
+            .0)
     }
 }
 
@@ -226,7 +230,7 @@ impl Inputs {
 pub fn run_job(inputs: &Path, step: &str, index: usize) -> Result<(), Error> {
     let (folder, inputs) = (inputs.parent().unwrap_or(Path::new("")), Inputs::open(inputs)?);
     let role = Role::Job { step: step.to_owned(), index, shards: inputs.job.shards };
-    let mut stages = Stages::of_job(folder, role, &inputs.job.memory)?;
+    let mut stages = Stages::of_job(folder, role, &inputs.job.memory())?;
     let all = inputs.build(&mut stages).and_then(|built| {
         (0..inputs.job.tests.len())
             .try_for_each(|test| inputs.translate(test, &built, &mut stages).map(drop))

@@ -1,5 +1,6 @@
 //! Reading and preparing all that a run is given, so that no later stage or job opens the user's files.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -7,9 +8,10 @@ use tolmach_corpus::{BitextError, LineReader, Lines, ParallelLines, Text, displa
 use tolmach_lm::LanguageModel;
 use tolmach_store::{Budget, Executor, Kind, Reader, Small, Stored, Writer};
 
+use crate::base::Base;
 use crate::prepare::{Prepared, Raw, prepare, words};
 use crate::stages::{Key, Stages};
-use crate::{Error, Event, Memory, References, Settings, Training, base};
+use crate::{Error, Event, Memory, References, Settings, Training};
 
 /// Each domain costs a language model. With more corpora or monolingual files than this, they are one.
 const MOST_DOMAINS: usize = 8;
@@ -27,9 +29,16 @@ pub(crate) struct Job {
     pub dev: Option<References>,
     /// The name and the lines of each test set.
     pub tests: Vec<(String, Vec<String>)>,
-    pub base: Option<PathBuf>,
-    pub memory: Memory,
+    pub base: Option<Base>,
+    /// The fields of [`Memory`], in a form that can hold any path.
+    memory: (Option<usize>, Option<OsString>),
     pub shards: usize,
+}
+
+impl Job {
+    pub fn memory(&self) -> Memory {
+        Memory { limit: self.memory.0, temp: self.memory.1.clone().map(PathBuf::from) }
+    }
 }
 
 pub(crate) struct Inputs {
@@ -83,16 +92,23 @@ impl Training {
             tokenized: self.settings.tokenized || self.links.is_some(),
             ..self.settings.clone()
         };
-        let (base, base_key) = self
+        let base = self
             .base
             .as_ref()
-            .map(|base| base::open(base, out, settings.tokenized))
-            .transpose()?
-            .unzip();
+            .map(|folder| Base::new(folder, self, settings.tokenized, out))
+            .transpose()?;
         let budget = stages.budget.clone();
         let Files { corpora, links, dev, monolingual, lm } =
             stages.time("read", || self.read(settings.tokenized, &budget))?;
-        let languages = self.languages_beside(base.as_ref(), stages.progress)?;
+        let base_model = base.as_ref().map(Base::model).transpose()?;
+        let languages = match &base_model {
+            Some(base) => [base.from().clone(), base.to.clone()],
+            None => self.choose_languages(stages.progress),
+        };
+        // Once it is mapped from a file, it leaves the memory to the other stages.
+        let lm_key = lm.as_ref().map(|lm| Key::of(&lm.table().checksum()));
+        let lm =
+            lm.zip(lm_key).map(|(lm, key)| stages.run("import", key, |_| Ok(lm))).transpose()?;
 
         let holds_out = dev.is_none() && settings.tune.rounds > 0;
         let texts = corpora.iter().flat_map(|lines| [lines.side(0), lines.side(1)]).chain(&links);
@@ -101,15 +117,9 @@ impl Training {
             Key::of_files(texts),
             &languages,
             (settings.tokenized, settings.clean, holds_out.then_some(settings.seed)),
-            base_key,
+            base.as_ref().map(|base| base.key),
         ));
-        let raw = Raw {
-            corpora,
-            links,
-            languages,
-            source_casing: base.map(|base| base.casing),
-            holds_out,
-        };
+        let raw = Raw { corpora, links, languages, base: base_model, holds_out };
         let mut prepared =
             stages.run("prepare", corpus_key, |_| prepare(self, &settings, raw, &budget))?;
         // The files may have been renamed since.
@@ -124,11 +134,7 @@ impl Training {
             (stages.progress)(Event::Note(&note));
         }
 
-        let fluent_key = Key::of(&(
-            corpus_key,
-            Key::of_files(&monolingual),
-            lm.as_ref().map(|lm| lm.table().checksum()),
-        ));
+        let fluent_key = Key::of(&(corpus_key, Key::of_files(&monolingual), lm_key));
         let (fluent, Small(sizes)) = if monolingual.is_empty() {
             (prepared.target.clone(), Small(Vec::new()))
         } else {
@@ -144,11 +150,11 @@ impl Training {
             domains: self.domains(&prepared.target_sizes, &sizes),
             dev: dev.or_else(|| prepared.held_out.clone()),
             tests,
-            base: self.base.as_ref().map(absolute).transpose()?,
-            memory: Memory {
-                temp: self.memory.temp.as_ref().map(absolute).transpose()?,
-                ..self.memory
-            },
+            base,
+            memory: (
+                self.memory.limit,
+                self.memory.temp.as_ref().map(absolute).transpose()?.map(OsString::from),
+            ),
             shards: self.slurm.as_ref().map_or(1, |slurm| slurm.shards),
         };
         let inputs = Inputs { job, prepared, fluent, lm };

@@ -25,6 +25,7 @@ mod graph;
 mod inputs;
 mod manifest;
 mod memory;
+mod names;
 mod prepare;
 mod references;
 mod settings;
@@ -33,7 +34,7 @@ mod stages;
 mod train;
 mod tuning;
 
-pub use corpora::{CorporaError, Corpus, find_corpora};
+pub use corpora::{CorporaError, Corpus};
 pub use download::DownloadError;
 pub use error::Error;
 pub use evaluate::{Sample, TestReport};

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 use tolmach_store::{Budget, WorkError};
 
@@ -15,7 +14,7 @@ const RESERVE: usize = 120_000_000;
 const RESERVE_PER_THREAD: usize = 30_000_000;
 
 /// The memory that a run may take, mapped files aside. It changes no result.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Memory {
     /// In bytes. The default is half of what the machine or the process's cgroup has.
     pub limit: Option<usize>,

@@ -10,6 +10,7 @@ use tolmach_corpus::{
     Truecaser, WordId, display_name,
 };
 use tolmach_store::{Budget, Kind, Reader, Stored, Writer};
+use tolmach_translator::Model;
 
 use crate::{Error, References, Settings, Training};
 
@@ -69,8 +70,8 @@ pub(crate) struct Raw {
     pub corpora: Vec<ParallelLines>,
     pub links: Option<Lines>,
     pub languages: [Language; 2],
-    /// That of the model that they are added to.
-    pub source_casing: Option<Truecaser>,
+    /// The model that they are added to.
+    pub base: Option<Model>,
     /// Whether a slice is to be set aside for tuning.
     pub holds_out: bool,
 }
@@ -109,14 +110,16 @@ pub(crate) fn prepare(
     raw: Raw,
     budget: &Budget,
 ) -> Result<Prepared, Error> {
-    let Raw { corpora, links, languages, source_casing, holds_out } = raw;
+    let Raw { corpora, links, languages, base, holds_out } = raw;
     let files = |side: usize| corpora.iter().map(move |lines| lines.side(side));
-    let side = |side: usize, casing: Option<Truecaser>| -> Result<(Text, Truecaser), TextError> {
+    let side = |side: usize| -> Result<(Text, Truecaser), TextError> {
         let text = words(files(side), &languages[side], settings, budget)?;
-        let casing = casing.unwrap_or_else(|| Truecaser::train(&text, &languages[side]));
+        let settled =
+            base.as_ref().map(|base| crate::base::spellings(base, side)).unwrap_or_default();
+        let casing = Truecaser::train_after(&settled, &text, &languages[side]);
         Ok((if settings.tokenized { text } else { casing.apply_to_text(&text, budget)? }, casing))
     };
-    let (source, target) = rayon::join(|| side(0, source_casing), || side(1, None));
+    let (source, target) = rayon::join(|| side(0), || side(1));
     let ((source, source_casing), (target, target_casing)) = (source?, target?);
     let all = Bitext::new(source, target)?;
     let links = links.map(|lines| Alignment::from_file(&lines, &all, budget)).transpose();

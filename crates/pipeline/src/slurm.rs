@@ -69,17 +69,22 @@ pub(crate) enum Role {
 
 impl Role {
     /// Cancels any jobs that an interrupted run in the same folder has left behind.
-    pub fn submitter(slurm: &Slurm, memory: &Memory, inputs: PathBuf) -> Result<Role, WorkError> {
+    pub fn submitter(
+        slurm: &Slurm,
+        memory: &Memory,
+        inputs: PathBuf,
+        progress: Progress,
+    ) -> Result<Role, WorkError> {
         let script = inputs.with_extension("sh");
         write_atomically(&script, |file| file.write_all(SCRIPT.as_bytes()))
             .map_err(|cause| SlurmError::Io { path: script, cause })?;
-        let name = format!("--job-name=tolmach-{}", Key::of(&inputs.parent().map(Path::as_os_str)));
-        let _ = Command::new("scancel")
-            .arg(name.replace("job-name", "name"))
-            .stdin(Stdio::null())
-            .output();
+        let name = format!("tolmach-{}", Key::of(&inputs.parent().map(Path::as_os_str)));
+        let _ = Command::new("scancel").args(["--name", &name]).stdin(Stdio::null()).output();
+        progress(Event::Note(&format!(
+            "if this run is interrupted, its jobs finish their step; `scancel --name {name}` stops them"
+        )));
 
-        let mut options = vec![name.into()];
+        let mut options = Vec::new();
         let has_own =
             slurm.options.iter().any(|option| option.as_encoded_bytes().starts_with(b"--mem"));
         // With a quarter more, for the mapped files.
@@ -88,6 +93,7 @@ impl Role {
             limit.map(|bytes| format!("--mem={}M", (bytes / 4).div_ceil(1 << 20) * 5).into()),
         );
         options.extend(slurm.options.iter().cloned());
+        options.push(format!("--job-name={name}").into());
         Ok(Role::Submitter { slurm: Slurm { options, ..slurm.clone() }, inputs })
     }
 }

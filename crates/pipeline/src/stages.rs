@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use tolmach_corpus::Lines;
-use tolmach_store::{Budget, Cluster, Executor, Stored, TEMPORARY_PREFIX};
+use tolmach_store::{Budget, Cluster, Executor, Mapping, Reader, Stored, TEMPORARY_PREFIX};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::memory::with_peak;
@@ -46,7 +46,7 @@ pub struct StageReport {
 }
 
 /// Stands for everything that a stage's result depends on.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Key(u64);
 
 impl Key {
@@ -86,6 +86,7 @@ pub(crate) struct Stages<'a> {
     pub budget: Budget,
     /// The results of this run.
     pub files: Vec<PathBuf>,
+    mappings: Vec<Mapping>,
     folder: PathBuf,
     /// The program is an input too: whoever changes a stage's code must not see its old result.
     program: Key,
@@ -122,6 +123,7 @@ impl<'a> Stages<'a> {
             reports: Vec::new(),
             budget: memory.budget(folder)?,
             files: Vec::new(),
+            mappings: Vec::new(),
             folder: folder.to_owned(),
             program: Key::of(&(program, env!("CARGO_PKG_VERSION"))),
             limit: memory.bytes(),
@@ -142,7 +144,7 @@ impl<'a> Stages<'a> {
         inputs: &impl Stored,
     ) -> Result<(), Error> {
         let path = self.folder.join(format!("inputs-{}.tol", self.program));
-        self.role = Some(Role::submitter(slurm, memory, path.clone())?);
+        self.role = Some(Role::submitter(slurm, memory, path.clone(), self.progress)?);
         Ok(inputs.save(path)?)
     }
 
@@ -165,12 +167,16 @@ impl<'a> Stages<'a> {
         let stem = format!("{}-{}", stage.replace(' ', "-"), Key::of(&(self.program, key)));
         let path = self.folder.join(format!("{stem}.tol"));
         self.files.push(path.clone());
-        self.measure(stage, |stages| {
+        let open = || {
+            let reader = Reader::open(&path)?;
+            Ok::<_, Error>((reader.mapping(), reader.parse()?))
+        };
+        let (mapping, result) = self.measure(stage, |stages| {
             let Stages { folder, progress, role, budget, .. } = stages;
             // The run that has submitted a job has read every byte already.
             let is_job = matches!(role, Some(Role::Job { .. }));
             if (is_job || tolmach_store::verify(&path).is_ok())
-                && let Ok(result) = T::open(&path)
+                && let Ok(result) = open()
             {
                 return Ok((result, true));
             }
@@ -181,11 +187,27 @@ impl<'a> Stages<'a> {
             // Whatever has this name and fails to open is a damaged result.
             let _ = fs::remove_file(&path);
             let is_step = |name: &str| name.strip_prefix(&stem).is_some_and(|rest| rest != ".tol");
-            result.table().save_sharing(&path, &stages.own_files(is_step))?;
+            result.table().save_sharing(&path, &stages.own_files(|_| true))?;
             drop(result);
             stages.remove(is_step);
-            Ok((T::open(&path)?, false))
-        })
+            Ok((open()?, false))
+        })?;
+        self.mappings.push(mapping);
+        Ok(result)
+    }
+
+    /// As [`run`](Self::run) for a stage that translates, and so reads the earlier results at random.
+    pub fn run_search<T: Stored>(
+        &mut self,
+        stage: &str,
+        key: Key,
+        work: impl FnOnce(&Executor) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let fits = self.budget.parts(self.mappings.iter().map(Mapping::bytes).sum()) == 1;
+        self.mappings.iter().for_each(|mapping| mapping.read_ahead(fits));
+        let result = self.run(stage, key, work);
+        self.mappings.iter().for_each(|mapping| mapping.read_ahead(true));
+        result
     }
 
     fn own_files(&self, test: impl Fn(&str) -> bool) -> Vec<PathBuf> {

@@ -14,9 +14,9 @@ use crate::{
 };
 
 /// What to train on, and how.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Training {
-    /// The parallel text, as [`find_corpora`](crate::find_corpora) gives it.
+    /// The parallel text, which [`find_corpora`](Self::find_corpora) can fill in.
     pub corpora: Vec<Corpus>,
     /// The tuning set, as for [`References::read`](crate::References::read). Without one, a slice of the corpus serves.
     pub dev: Option<Vec<PathBuf>>,
@@ -83,18 +83,7 @@ fn unfinished(out: &Path) -> PathBuf {
 impl Training {
     /// Training on `corpus` with the default settings.
     pub fn new(corpus: BitextFiles) -> Training {
-        Training {
-            corpora: vec![corpus.into()],
-            dev: None,
-            monolingual: Vec::new(),
-            lm: None,
-            links: None,
-            base: None,
-            languages: [None, None],
-            settings: Settings::default(),
-            memory: Memory::default(),
-            slurm: None,
-        }
+        Training { corpora: vec![corpus.into()], ..Training::default() }
     }
 
     /// Trains a model and saves it as the folder `out`. If that fails or is interrupted, the finished
@@ -108,7 +97,7 @@ impl Training {
         if built.is_err() && stages.has_results() {
             let folder = stages.folder().display();
             progress(Event::Note(&format!(
-                "the finished stages are in {folder}; the same command goes on from them"
+                "the finished stages are kept in {folder}, and the next run goes on from them"
             )));
         } else {
             stages.clear();
@@ -122,30 +111,17 @@ impl Training {
         self.corpora.iter().flat_map(|corpus| &corpus.files)
     }
 
+    /// The files that it reads besides the corpora.
+    pub fn other_inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.dev.iter().flatten().chain(&self.monolingual).chain(&self.lm).chain(&self.links)
+    }
+
     /// The source and target languages: as given, or else from the names of the first files.
     pub fn choose_languages(&self, progress: Progress) -> [Language; 2] {
         self.files()
             .next()
             .map(|files| choose_languages(files, &self.languages, progress))
             .unwrap_or_default()
-    }
-
-    /// The languages of `base`, if there is one, and if the corpus is not known to have others.
-    pub(crate) fn languages_beside(
-        &self,
-        base: Option<&Model>,
-        progress: Progress,
-    ) -> Result<[Language; 2], Error> {
-        let Some(base) = base else { return Ok(self.choose_languages(progress)) };
-        let languages = [base.from().clone(), base.to.clone()];
-        let differ = |(a, b): (&Language, &Language)| {
-            a.code() != b.code() && ![a, b].contains(&&Language::default())
-        };
-        if self.choose_languages(&|_| {}).iter().zip(&languages).any(differ) {
-            let why = "it translates between other languages, or the other way";
-            return Err(Error::Base { path: self.base.clone().unwrap_or_default(), why });
-        }
-        Ok(languages)
     }
 
     /// Finds a bad setting or a bad place for the model before any time is spent.

@@ -167,8 +167,12 @@ pub(crate) fn tune_on(
         let Small(new) = executor.single(&format!("optimize {round}"), optimize)?;
         let gain =
             tolmach_tune::score(&lists, metric, &new) - tolmach_tune::score(&lists, metric, old);
-        weights.as_mut_slice().copy_from_slice(&new);
-        if round > 1 && gain < CONVERGED {
+        let has_converged = round > 1 && gain < CONVERGED;
+        if !has_converged || gain >= 0.0 {
+            let new = tolmach_tune::limit_step(old, &new);
+            weights.as_mut_slice().copy_from_slice(&new);
+        }
+        if has_converged {
             break;
         }
     }

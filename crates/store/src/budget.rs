@@ -12,6 +12,10 @@ use crate::WorkError;
 /// An array of at most this many bytes is not worth a file, and is not counted.
 const NEGLIGIBLE: usize = 1 << 14;
 
+/// An array is never taken in smaller parts than this, or in more.
+const LEAST_PART: usize = 1 << 20;
+const MOST_PARTS: usize = 8;
+
 /// Shares memory among [`Buffer`](crate::Buffer)s and [`Spool`](crate::Spool)s. Those that find none
 /// left spill to files, which have no name and so vanish however the process ends.
 ///
@@ -21,6 +25,7 @@ pub struct Budget(Option<Arc<Limit>>);
 
 #[derive(Debug)]
 struct Limit {
+    bytes: usize,
     free: AtomicUsize,
     spilled: AtomicUsize,
     folder: PathBuf,
@@ -48,7 +53,8 @@ impl Drop for Lease {
 impl Budget {
     /// Keeps `bytes` of arrays in memory, and the rest in `folder`. Fails if no file can be made there.
     pub fn new(bytes: usize, folder: &Path) -> Result<Budget, WorkError> {
-        let limit = Limit { free: bytes.into(), spilled: 0.into(), folder: folder.to_owned() };
+        let limit =
+            Limit { bytes, free: bytes.into(), spilled: 0.into(), folder: folder.to_owned() };
         let budget = Budget(Some(Arc::new(limit)));
         budget.spill_file().map_err(|cause| budget.failure(cause))?;
         Ok(budget)
@@ -57,6 +63,13 @@ impl Budget {
     /// How many bytes have been spilled in all.
     pub fn spilled(&self) -> usize {
         self.0.as_ref().map_or(0, |limit| limit.spilled.load(Relaxed))
+    }
+
+    /// In how many parts to take this many bytes that are visited at random, so that the system can
+    /// keep each part in memory for as long as it is needed.
+    pub fn parts(&self, bytes: usize) -> usize {
+        let room = self.0.as_ref().map_or(usize::MAX, |limit| limit.bytes.max(LEAST_PART));
+        bytes.div_ceil(room).clamp(1, MOST_PARTS)
     }
 
     pub(crate) fn lease(&self, bytes: usize) -> Option<Lease> {

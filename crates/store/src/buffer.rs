@@ -100,6 +100,26 @@ impl Budget {
         Ok(buffer)
     }
 
+    /// `len` zeros, which `fill` then writes to at random. It is given each part with the index of its
+    /// first item, and must leave out what belongs to the others. Parts go to every thread, and a
+    /// spilled buffer has so many that those in hand stay in memory.
+    pub fn scatter<T: Pod + Send + Sync>(
+        &self,
+        len: usize,
+        fill: impl Fn(usize, &mut [T]) + Sync,
+    ) -> Result<Buffer<T>, WorkError> {
+        // Each part costs a pass over the input, so more would gain little.
+        let threads = rayon::current_num_threads().min(4);
+        let mut buffer = self.zeroed(len)?;
+        let rounds = if buffer.lease.is_some() { 1 } else { self.parts(2 * size_of_val(&*buffer)) };
+        let size = len.div_ceil(rounds * threads).max(1);
+        for (round, items) in buffer.chunks_mut(size * threads).enumerate() {
+            let parts = items.par_chunks_mut(size).enumerate();
+            parts.for_each(|(part, items)| fill((round * threads + part) * size, items));
+        }
+        Ok(buffer)
+    }
+
     /// The items of all `parts`. A lone part is not copied.
     pub fn concat<T: Pod + Send + Sync>(&self, parts: &[Array<T>]) -> Result<Array<T>, WorkError> {
         if let [only] = parts {

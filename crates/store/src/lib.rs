@@ -54,7 +54,7 @@ pub use composite::Small;
 pub use error::{Error, Problem, Result, WorkError};
 pub use executor::{Cluster, Executor, Job, Shard, in_order};
 pub use layout::Kind;
-pub use reader::{Reader, Summary, check_replaceable, summarize, verify};
+pub use reader::{Mapping, Reader, Summary, check_replaceable, summarize, verify};
 pub use rows::{RowSpool, Rows};
 pub use spool::Spool;
 pub use writer::Writer;

@@ -35,7 +35,32 @@ pub struct Summary {
     pub checksum: u64,
 }
 
+/// The pages of an open table.
+#[derive(Clone, Debug)]
+pub struct Mapping(Arc<Mmap>);
+
+impl Mapping {
+    /// The size of the table.
+    pub fn bytes(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Tells the system whether to read ahead of each page that it has to fetch, as it does at first.
+    /// In a table that is visited at random and does not fit in memory, that pushes out what is needed.
+    #[allow(unused_variables)]
+    pub fn read_ahead(&self, ahead: bool) {
+        #[cfg(unix)]
+        let _ =
+            self.0.advise(if ahead { memmap2::Advice::Normal } else { memmap2::Advice::Random });
+    }
+}
+
 impl Reader {
+    /// The pages that the table's arrays will lie in.
+    pub fn mapping(&self) -> Mapping {
+        Mapping(self.map.clone())
+    }
+
     /// The table's contents, if they are of this type.
     pub fn parse<T: Stored>(mut self) -> Result<T> {
         let (Summary { kind: found, version, .. }, Kind { name, version: expected }) =

@@ -17,12 +17,25 @@ pub struct Spool<T> {
     /// Covers the pieces, and the buffer that they will be copied to.
     lease: Option<Lease>,
     file: Option<BufWriter<File>>,
+    is_on_disk: bool,
 }
 
 impl Budget {
     /// An empty spool.
     pub fn spool<T>(&self) -> Spool<T> {
-        Spool { budget: self.clone(), len: 0, pieces: Vec::new(), lease: None, file: None }
+        Spool {
+            budget: self.clone(),
+            len: 0,
+            pieces: Vec::new(),
+            lease: None,
+            file: None,
+            is_on_disk: false,
+        }
+    }
+
+    /// An empty spool for what is known not to fit, and would only take the room of what does.
+    pub fn spool_on_disk<T>(&self) -> Spool<T> {
+        Spool { is_on_disk: true, ..self.spool() }
     }
 }
 
@@ -40,9 +53,10 @@ impl<T: Pod + Send + Sync> Spool<T> {
     /// Adds items at the end. Thousands at a time are fastest.
     pub fn push(&mut self, items: &[T]) -> Result<(), WorkError> {
         self.len += items.len();
-        if self.file.is_none() {
+        if !self.is_on_disk {
             self.lease = None;
             self.lease = self.budget.lease(2 * self.len * size_of::<T>());
+            self.is_on_disk = self.lease.is_none();
         }
         if self.lease.is_some() {
             self.pieces.push(items.to_vec());
@@ -62,7 +76,7 @@ impl<T: Pod + Send + Sync> Spool<T> {
 
     /// All the items.
     pub fn finish(self) -> Result<Buffer<T>, WorkError> {
-        let Spool { budget, len, pieces, lease, file } = self;
+        let Spool { budget, len, pieces, lease, file, .. } = self;
         if let Some(mut file) = file {
             budget.count_spilled(len * size_of::<T>());
             let mapped = file.flush().and_then(|()| Buffer::of_spill_file(file.get_ref()));

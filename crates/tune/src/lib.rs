@@ -56,6 +56,17 @@ impl Method {
     }
 }
 
+/// The weights on the way from `start` to `optimized` that lists made with `start` can be trusted
+/// for. Further off, translations that are in no list win, and they may be far worse.
+pub fn limit_step(start: &[f32], optimized: &[f32]) -> Vec<f32> {
+    /// The most that the absolute changes of the scaled weights may sum to.
+    const LONGEST: f32 = 0.5;
+    let start = normalized(start.to_vec());
+    let steps = || start.iter().zip(optimized).map(|(old, new)| (old, new - old));
+    let share = (LONGEST / steps().map(|(_, step)| step.abs()).sum::<f32>()).min(1.0);
+    normalized(steps().map(|(old, step)| old + share * step).collect())
+}
+
 /// Scaling changes no ranking, and keeps step sizes meaningful from one round to the next.
 fn normalized(mut weights: Vec<f32>) -> Vec<f32> {
     let total: f32 = weights.iter().map(|weight| weight.abs()).sum();

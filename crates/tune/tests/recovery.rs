@@ -59,3 +59,10 @@ fn tuned_weights_carry_over_to_new_lists() {
         assert_eq!(weights, method.optimize(&dev, &Accuracy, &start, 1));
     }
 }
+
+#[test]
+fn a_long_step_is_shortened_and_a_short_one_is_not() {
+    assert_eq!(tolmach_tune::limit_step(&[8.0, 0.0], &[0.0, 1.0]), [0.75, 0.25]);
+    assert_eq!(tolmach_tune::limit_step(&[1.0, 1.0], &[0.625, 0.375]), [0.625, 0.375]);
+    assert_eq!(tolmach_tune::limit_step(&[1.0, 1.0], &[0.5, 0.5]), [0.5, 0.5]);
+}

@@ -1,6 +1,7 @@
 //! Whole commands, timed side by side with their peers on the same files.
 
 mod decode;
+mod phrases;
 mod stages;
 mod workshop;
 

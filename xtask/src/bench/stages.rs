@@ -17,7 +17,7 @@ pub enum Stage {
     Align,
     /// Sentence alignment of the corpus as one document, beside hunalign
     Sentences,
-    /// Extraction and scoring
+    /// Extraction and scoring, beside the programs of Moses
     Phrases,
     /// A 5-gram model and its queries, beside KenLM
     Lm,
@@ -35,10 +35,7 @@ impl Stage {
         match self {
             Stage::Align => align(workshop),
             Stage::Sentences => sentences(workshop),
-            Stage::Phrases => {
-                workshop.run(ALIGN)?;
-                workshop.race("phrases", &[("tolmach", "tolmach phrases build tokens.{from} tokens.{to} tolmach.links --out phrases.tol")])
-            }
+            Stage::Phrases => super::phrases::run(workshop),
             Stage::Decode => decode().map(|()| Vec::new()),
             Stage::Lm => lm(workshop),
             Stage::Score => score(workshop),

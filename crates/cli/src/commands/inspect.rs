@@ -10,10 +10,22 @@ use tolmach_store::Stored;
 use tolmach_translator::Model;
 
 use crate::output::{bytes, to_stdout};
+use crate::progress::say;
 
 /// The tables of a model's folder, or a table itself.
 fn tables(path: &Path) -> Result<Vec<PathBuf>> {
     Ok(if path.is_dir() { Model::table_paths(path)? } else { vec![path.to_owned()] })
+}
+
+/// The first of a model's tables of one kind, with a note if it has more.
+pub fn first_table<T>(mut tables: Vec<T>) -> T {
+    if tables.len() > 1 {
+        say(format_args!(
+            "note: this is the first of the model's {} tables of this kind; name a file for another",
+            tables.len()
+        ));
+    }
+    tables.swap_remove(0)
 }
 
 /// Opens a model, and checks every byte of its tables.

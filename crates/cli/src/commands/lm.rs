@@ -114,7 +114,7 @@ impl Lm {
 /// A language model, or the first of a model's folder.
 fn open(path: &Path) -> Result<LanguageModel> {
     Ok(if path.is_dir() {
-        Model::open(path)?.tables.lms.swap_remove(0)
+        super::inspect::first_table(Model::open(path)?.tables.lms)
     } else {
         LanguageModel::open(path)?
     })

@@ -9,6 +9,7 @@ use tolmach_pipeline::Event;
 use tolmach_store::Stored;
 use tolmach_translator::Model;
 
+use super::inspect::first_table;
 use super::resources::MemoryOptions;
 use super::translate::escape;
 use crate::output::{each_line, to_stdout};
@@ -94,7 +95,7 @@ impl Phrases {
                 to_stdout(|out| Ok(open(&table)?.write_reordering(out, Escaping::Reserved, 0)?))
             }
             Phrases::Lookup { table, text } => {
-                let table = open(&table)?;
+                let tables = open_all(&table)?;
                 let emit = |out: &mut dyn std::io::Write, (phrase, entries): (String, String)| {
                     if entries.is_empty() {
                         say(format_args!("note: the table does not have `{phrase}`"));
@@ -103,22 +104,26 @@ impl Phrases {
                 };
                 to_stdout(|out| match text.join(" ").as_str() {
                     "" | "-" => {
-                        each_line(Path::new("-"), out, |_, line| lookup(&table, line), emit)
+                        each_line(Path::new("-"), out, |_, line| lookup(&tables, line), emit)
                     }
-                    phrase => Ok(emit(out, lookup(&table, phrase))?),
+                    phrase => Ok(emit(out, lookup(&tables, phrase))?),
                 })
             }
         }
     }
 }
 
-/// A phrase table, or the first of a model's folder.
-fn open(path: &Path) -> Result<PhraseTable> {
+/// A phrase table, or those of a model's folder.
+fn open_all(path: &Path) -> Result<Vec<PhraseTable>> {
     Ok(if path.is_dir() {
-        Model::open(path)?.tables.phrases.swap_remove(0)
+        Model::open(path)?.tables.phrases
     } else {
-        PhraseTable::open(path)?
+        vec![PhraseTable::open(path)?]
     })
+}
+
+fn open(path: &Path) -> Result<PhraseTable> {
+    Ok(first_table(open_all(path)?))
 }
 
 fn build(files: &[PathBuf], out: &Path, settings: &Settings, memory: MemoryOptions) -> Result<()> {
@@ -148,10 +153,10 @@ fn build(files: &[PathBuf], out: &Path, settings: &Settings, memory: MemoryOptio
 }
 
 /// The phrase, and a line for each of its entries.
-fn lookup(table: &PhraseTable, phrase: &str) -> (String, String) {
+fn lookup(tables: &[PhraseTable], phrase: &str) -> (String, String) {
     let words: Vec<&str> = phrase.split_ascii_whitespace().collect();
     let source = words.join(" ");
-    let line = |entry: Entry| {
+    let line = |table: &PhraseTable, entry: Entry| {
         let target: Vec<&str> =
             entry.target.iter().map(|&id| table.target_words().word(id)).collect();
         let fields = [
@@ -164,6 +169,9 @@ fn lookup(table: &PhraseTable, phrase: &str) -> (String, String) {
         ];
         fields.join(" ||| ") + "\n"
     };
-    let entries = table.lookup_words(words).map(line).collect();
+    let mut entries = String::new();
+    for table in tables {
+        entries.extend(table.lookup_words(words.iter().copied()).map(|entry| line(table, entry)));
+    }
     (source, entries)
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use tolmach_corpus::Language;
-use tolmach_pipeline::{Event, Settings, Training, find_corpora};
+use tolmach_pipeline::{Event, Settings, Training};
 
 use super::align::AlignOptions;
 use super::lm::LmOptions;
@@ -86,30 +86,22 @@ impl Train {
         };
         settings.clean.max_length = self.max_length;
         let reporter = Reporter::default();
-        let (progress, mut languages) = (|event: Event| reporter.show(event), [self.from, self.to]);
-        let others: Vec<PathBuf> = self
-            .dev
-            .iter()
-            .flatten()
-            .chain(&self.monolingual)
-            .chain(&self.lm)
-            .chain(&self.links)
-            .cloned()
-            .collect();
-        let training = Training {
-            corpora: find_corpora(&self.corpora, &mut languages, &others, &progress)?,
+        let progress = |event: Event| reporter.show(event);
+        let mut training = Training {
+            corpora: Vec::new(),
             dev: self.dev,
             monolingual: self.monolingual,
             lm: self.lm,
             links: self.links,
             base: self.base,
-            languages,
+            languages: [self.from, self.to],
             settings,
             memory: self.memory.memory(),
             slurm: self.cluster.slurm()?,
         };
+        training.find_corpora(&self.corpora, std::slice::from_ref(&self.out), &progress)?;
         let inputs = training.files().flat_map(|files| files.paths());
-        check_outputs(&self.left_out, inputs.chain(others.iter().map(PathBuf::as_path)))?;
+        check_outputs(&self.left_out, inputs.chain(training.other_inputs().map(PathBuf::as_path)))?;
         let trained = training.run(&self.out, &progress)?;
         if let Some(list) = &self.left_out {
             to_file(list, |file| Ok(trained.corpus.write_left_out(file)?))?;

@@ -67,10 +67,15 @@ fn a_corpus_is_added_to_a_model_whose_tables_stay() {
     sandbox.stdout("train rail.fr rail.en --base base --out more");
     let after = sandbox.files("more");
     assert!(sandbox.files("base") == before);
-    assert!(before.keys().all(|name| after.contains_key(name) || name.starts_with("aligner")));
+    assert!(before.keys().all(|name| after.contains_key(name)
+        || name.starts_with("aligner")
+        || name.starts_with("casing")));
     let translate = |model: &str, line: &str| sandbox.run(&format!("translate {model}"), line).0;
     assert_eq!(translate("base", "Où est le zorglub ?"), "Where is the zorglub?\n");
     assert_eq!(translate("more", "Où est le zorglub ?"), "Where is the blorp?\n");
+    // The new text has `We` only where a sentence starts, but the base knows better.
+    assert!(sandbox.stdout("phrases lookup more nous").lines().all(|line| !line.contains("We")));
+    assert!(sandbox.stdout("phrases lookup more zorglub").contains("blorp"));
 
     sandbox.stdout("train tiny.fr tiny.en --base more --dev rail-dev.tsv --rounds 2 --out most");
     assert!(sandbox.stdout("info most").contains("lm3"));

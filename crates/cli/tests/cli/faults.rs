@@ -31,7 +31,7 @@ fn bad_input_gets_one_clear_message() {
         ("train tiny.fr tiny.en --prune-ngrams 0,2,1 --out m", "0,0,1"),
         ("train tiny.fr tiny.en --temp none --out m", "temporary files in none"),
         ("train tiny.fr tiny.en --shards 2 --out m", "--executor slurm"),
-        ("train tiny.fr tiny.en dev.fr dev.en --links far --out m", "one corpus"),
+        ("train tiny.fr tiny.en train.fr train.en --links far --out m", "one corpus"),
         ("train tiny.fr tiny.en --out .", "not a model"),
         ("train tiny.fr tiny.en --out tiny.en", "not a model"),
         ("train tiny.fr tiny.en --out m --left-out tiny.fr", "also an input"),

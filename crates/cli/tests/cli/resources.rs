@@ -88,7 +88,7 @@ fn a_failed_write_is_a_clear_error_and_the_run_resumes() {
         "{log}"
     );
     let log = limited(1500, "");
-    assert!(log.contains("File too large") && log.contains("the same command goes on"), "{log}");
+    assert!(log.contains("File too large") && log.contains("the next run goes on"), "{log}");
     assert!(!sandbox.path("m").exists());
 
     let (_, log) = sandbox.run(&format!("{TRAIN} --out m"), "");
