@@ -114,15 +114,15 @@ pub(crate) fn tune_on(
     let references: Vec<Vec<String>> =
         dev.references.iter().map(|lines| lines.iter().map(normal).collect()).collect();
     let references = TestSet::new(bleu(input, &model.to), &references)?;
+    if let (expected, found) = (dev.references[0].len(), dev.source.len())
+        && expected != found
+    {
+        return Err(tolmach_eval::Error::Unequal { expected, found }.into());
+    }
     let (metric, mut weights) = (references.metric(), model.weights.clone());
     let narrow = Model { search: settings.search(model.search), ..model.clone() };
     let mut translator = Translator::new(&narrow, input)?.remembering();
-    let sources: Vec<Source> = dev
-        .source
-        .par_iter()
-        .take(dev.references[0].len())
-        .map(|line| translator.prepare(line))
-        .collect();
+    let sources: Vec<Source> = dev.source.par_iter().map(|line| translator.prepare(line)).collect();
     let mut lists = vec![List::new(weights.as_slice().len()); sources.len()];
     let (mut dev_bleu, mut seeds) = (Vec::new(), fastrand::Rng::with_seed(seed));
     for round in 1..=settings.rounds {
