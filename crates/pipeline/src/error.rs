@@ -23,8 +23,6 @@ pub enum Error {
     LinksOfSeveral,
     #[error("no corpus can be added to {}: {why}", path.display())]
     Base { path: PathBuf, why: &'static str },
-    #[error("another run is at work in {}", .0.display())]
-    Busy(PathBuf),
     #[error(transparent)]
     Work(#[from] WorkError),
     #[error(transparent)]

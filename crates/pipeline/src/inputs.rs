@@ -1,4 +1,4 @@
-//! Reading and preparing all that a run is given, so that no later stage or job opens the user's files.
+//! Reading and preparing all that a run is given, so that no later stage or job opens its text files.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

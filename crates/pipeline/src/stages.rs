@@ -79,6 +79,21 @@ fn is_ours(name: &str) -> bool {
             && name.split('-').skip(1).any(has_key)
 }
 
+/// Makes `folder` and locks it, where the system can. It waits for any other run there, since one that
+/// has just been killed may take a while to end.
+fn lock(folder: &Path, progress: Progress) -> std::io::Result<Option<File>> {
+    loop {
+        fs::create_dir_all(folder)?;
+        let Ok(lock) = File::open(folder) else { return Ok(None) };
+        if !matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
+            return Ok(Some(lock));
+        }
+        progress(Event::Note(&format!("waiting for another run in {}", folder.display())));
+        // That run may remove the folder, so this lock is only for waiting.
+        lock.lock()?;
+    }
+}
+
 /// Runs stages, and keeps their results in a folder.
 pub(crate) struct Stages<'a> {
     pub progress: Progress<'a>,
@@ -97,16 +112,9 @@ pub(crate) struct Stages<'a> {
 
 impl<'a> Stages<'a> {
     pub fn new(folder: &Path, memory: &Memory, progress: Progress<'a>) -> Result<Self, Error> {
-        let absolute = fs::create_dir_all(folder).and_then(|()| std::path::absolute(folder));
-        // Not every system can lock a folder.
-        let lock = File::open(folder).ok();
-        if lock
-            .as_ref()
-            .is_some_and(|lock| matches!(lock.try_lock(), Err(TryLockError::WouldBlock)))
-        {
-            return Err(Error::Busy(folder.to_owned()));
-        }
-        let stages = Stages::unlocked(&absolute.map_err(Error::io(folder))?, memory, progress);
+        let lock = lock(folder, progress).map_err(Error::io(folder))?;
+        let absolute = std::path::absolute(folder).map_err(Error::io(folder))?;
+        let stages = Stages::unlocked(&absolute, memory, progress);
         let stages = stages.inspect_err(|_| drop(fs::remove_dir(folder)))?;
         stages.remove(|name| name.starts_with(TEMPORARY_PREFIX));
         Ok(Stages { _lock: lock, ..stages })

@@ -55,8 +55,9 @@ fn a_run_killed_at_twenty_random_moments_resumes_to_the_same_model() {
         let mut child = sandbox.command(&train).spawn().unwrap();
         std::thread::sleep(length.mul_f32(random.f32()));
         child.kill().unwrap();
-        child.wait().unwrap();
+        // The killed run may not have ended yet.
         sandbox.stdout(&train);
+        child.wait().unwrap();
         assert!(sandbox.files("m") == whole);
         std::fs::remove_dir_all(sandbox.path("m")).unwrap();
         assert_eq!(names(&sandbox, "."), before);
@@ -97,18 +98,19 @@ fn a_failed_write_is_a_clear_error_and_the_run_resumes() {
 }
 
 #[test]
-fn the_folder_of_a_run_is_its_own() {
+#[cfg(unix)]
+fn a_run_waits_for_another_and_leaves_other_files_alone() {
+    use std::io::{BufRead, BufReader};
+
     let sandbox = Sandbox::new();
     std::fs::create_dir(sandbox.path("m.unfinished")).unwrap();
     sandbox.write("m.unfinished/notes.log", "mine");
-    #[cfg(unix)]
-    {
-        let held = std::fs::File::open(sandbox.path("m.unfinished")).unwrap();
-        held.lock().unwrap();
-        let log = sandbox.output("train tiny.fr tiny.en --out m", "").stderr;
-        assert!(String::from_utf8(log).unwrap().contains("another run"));
-        held.unlock().unwrap();
-    }
-    sandbox.stdout("train tiny.fr tiny.en --out m");
+    let held = std::fs::File::open(sandbox.path("m.unfinished")).unwrap();
+    held.lock().unwrap();
+    let mut run = sandbox.command("train tiny.fr tiny.en --out m").spawn().unwrap();
+    let mut log = BufReader::new(run.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(log.next().unwrap().contains("waiting for another run") && !sandbox.path("m").exists());
+    held.unlock().unwrap();
+    assert!(log.last().unwrap().starts_with("trained m") && run.wait().unwrap().success());
     assert_eq!(names(&sandbox, "m.unfinished"), ["notes.log"]);
 }
