@@ -107,6 +107,12 @@ impl Suffixes {
         Ok(Suffixes { positions, shared, lengths, pieces, starts })
     }
 
+    /// How many words `rank` has in common with the next. Longer n-grams have their last occurrence there.
+    #[inline]
+    pub fn continued(&self, rank: usize) -> usize {
+        self.shared.get(rank + 1).map_or(0, |&shared| shared.into())
+    }
+
     /// The ranks of the suffixes that start with `word`.
     pub fn ranks(&self, word: WordId) -> Range<usize> {
         self.starts[word as usize]..self.starts[word as usize + 1]

@@ -117,13 +117,16 @@ impl Decoder {
     /// Also gives the number of entries that the options were chosen from.
     fn look_up(&self, ids: &[u32]) -> Option<(Options, usize)> {
         let tables = &self.tables.phrases;
-        let mut found = tables
+        let found: Vec<(usize, Entries)> = tables
             .iter()
             .zip(ids.chunks(ids.len() / tables.len()))
             .map(|(table, ids)| table.lookup(ids))
             .enumerate()
-            .filter(|(_, entries)| entries.len() > 0);
-        let found: Vec<(usize, Entries)> = std::iter::once(found.next()?).chain(found).collect();
+            .filter(|(_, entries)| entries.len() > 0)
+            .collect();
+        if found.is_empty() {
+            return None;
+        }
         let count = found.iter().map(|(_, entries)| entries.len()).sum();
         let Some(cache) = self
             .cache

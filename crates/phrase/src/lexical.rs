@@ -4,7 +4,6 @@
 //! weight is the same in every pair that covers it, and is worked out once.
 
 use hashbrown::HashMap;
-use rayon::prelude::*;
 use tolmach_align::Alignment;
 use tolmach_corpus::{Bitext, WordId};
 
@@ -52,16 +51,11 @@ impl Lexicon {
             }
             (unlinked, totals)
         };
-        let (pairs, mut sides) = rayon::join(count_pairs, || {
-            (0..2).into_par_iter().map(count_words).collect::<Vec<_>>()
-        });
-        let unlinked: [Vec<u64>; 2] = [0, 1].map(|side| std::mem::take(&mut sides[side].0));
-        Lexicon {
-            pairs,
-            empty: unlinked.each_ref().map(|unlinked| unlinked.iter().sum()),
-            unlinked,
-            totals: [0, 1].map(|side| std::mem::take(&mut sides[side].1)),
-        }
+        let (pairs, (source, target)) =
+            rayon::join(count_pairs, || rayon::join(|| count_words(0), || count_words(1)));
+        let (unlinked, totals) = ([source.0, target.0], [source.1, target.1]);
+        let empty = unlinked.each_ref().map(|unlinked| unlinked.iter().sum());
+        Lexicon { pairs, unlinked, totals, empty }
     }
 
     /// The log of a word's mean probability given the words that it is linked to, or given the empty

@@ -85,8 +85,7 @@ impl Corpus<'_> {
                 Some(cursor) => cursor.at(rank, start, add),
                 None => self.extractor.at(&self.suffixes.positions[rank..], add),
             }
-            let continued =
-                self.suffixes.shared.get(rank + 1).map_or(0, |&shared| usize::from(shared));
+            let continued = self.suffixes.continued(rank);
             for (length, occurrences) in (1..).zip(&mut by_length).skip(continued) {
                 if !occurrences.is_empty() {
                     scorer.add_source(start..start + length, occurrences)?;

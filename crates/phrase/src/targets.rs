@@ -71,8 +71,7 @@ pub(crate) fn count(
                 (*count, *places) =
                     (count.saturating_add(pairs.into()), *places + u32::from(pairs > 0));
             }
-            let continued = suffixes.shared.get(rank + 1).map_or(0, |&shared| usize::from(shared));
-            for (length, phrase) in (1..).zip(&mut open).skip(continued) {
+            for (length, phrase) in (1..).zip(&mut open).skip(suffixes.continued(rank)) {
                 if let (count, 2..) = std::mem::take(phrase) {
                     let hash = hash(&text.words()[position..][..length]);
                     repeated.push(Slot { hash, count });

@@ -67,9 +67,7 @@ impl Base {
         if training.choose_languages(&|_| {}).iter().zip([model.from(), &model.to]).any(differ) {
             return refuse("it translates between other languages, or the other way");
         }
-        Model::table_paths(folder)?
-            .iter()
-            .try_for_each(|path| tolmach_store::verify(path).map(drop))?;
+        Model::verify(folder)?;
         Ok(Base { folder: real.into(), key, weights: model.weights, search: model.search })
     }
 

@@ -9,7 +9,7 @@ use tolmach_lm::LanguageModel;
 use tolmach_store::{Budget, Executor, Kind, Reader, Small, Stored, Writer};
 
 use crate::base::Base;
-use crate::prepare::{Prepared, Raw, prepare, words};
+use crate::prepare::{Prepared, Raw, prepare, truecase, words};
 use crate::stages::{Key, Stages};
 use crate::{Error, Event, Memory, References, Settings, Training};
 
@@ -211,7 +211,7 @@ fn with_monolingual(
     let (casing, mut texts) = (&prepared.casing[1], vec![prepared.target.clone()]);
     for file in files {
         let text = words([&file], casing.language(), settings, budget)?;
-        let text = if settings.tokenized { text } else { casing.apply_to_text(&text, budget)? };
+        let text = truecase(text, casing, settings, budget)?;
         texts.push(
             text.select_within((0..text.len()).filter(|&i| !text.span(i).is_empty()), budget)?,
         );

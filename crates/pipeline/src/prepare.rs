@@ -104,6 +104,16 @@ pub(crate) fn words<'a>(
     )
 }
 
+/// Tokenised text keeps its case.
+pub(crate) fn truecase(
+    text: Text,
+    casing: &Truecaser,
+    settings: &Settings,
+    budget: &Budget,
+) -> Result<Text, TextError> {
+    if settings.tokenized { Ok(text) } else { casing.apply_to_text(&text, budget) }
+}
+
 pub(crate) fn prepare(
     training: &Training,
     settings: &Settings,
@@ -117,7 +127,7 @@ pub(crate) fn prepare(
         let settled =
             base.as_ref().map(|base| crate::base::spellings(base, side)).unwrap_or_default();
         let casing = Truecaser::train_after(&settled, &text, &languages[side]);
-        Ok((if settings.tokenized { text } else { casing.apply_to_text(&text, budget)? }, casing))
+        Ok((truecase(text, &casing, settings, budget)?, casing))
     };
     let (source, target) = rayon::join(|| side(0), || side(1));
     let ((source, source_casing), (target, target_casing)) = (source?, target?);

@@ -126,15 +126,16 @@ impl<'a> Stages<'a> {
 
     fn unlocked(folder: &Path, memory: &Memory, progress: Progress<'a>) -> Result<Self, Error> {
         let program = std::env::current_exe().and_then(fs::read).map_or(0, |bytes| xxh3_64(&bytes));
+        let limit = memory.bytes();
         Ok(Stages {
             progress,
             reports: Vec::new(),
-            budget: memory.budget(folder)?,
+            budget: Memory { limit: Some(limit), ..memory.clone() }.budget(folder)?,
             files: Vec::new(),
             mappings: Vec::new(),
             folder: folder.to_owned(),
             program: Key::of(&(program, env!("CARGO_PKG_VERSION"))),
-            limit: memory.bytes(),
+            limit,
             role: None,
             _lock: None,
         })

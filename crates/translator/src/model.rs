@@ -109,6 +109,13 @@ impl Model {
         Ok(Config::read(folder)?.tables.names().map(|name| folder.join(name)).collect())
     }
 
+    /// Checks every byte of the tables of the model in `folder`.
+    pub fn verify(folder: &Path) -> Result<(), Error> {
+        Ok(Model::table_paths(folder)?
+            .iter()
+            .try_for_each(|path| tolmach_store::verify(path).map(drop))?)
+    }
+
     /// The source language.
     pub fn from(&self) -> &Language {
         self.casing.language()

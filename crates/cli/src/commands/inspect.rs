@@ -30,7 +30,7 @@ pub fn first_table<T>(mut tables: Vec<T>) -> T {
 
 /// Opens a model, and checks every byte of its tables.
 pub fn open_verified(folder: &Path) -> Result<Model> {
-    tables(folder)?.iter().try_for_each(|path| tolmach_store::verify(path).map(drop))?;
+    Model::verify(folder)?;
     Ok(Model::open(folder)?)
 }
 
