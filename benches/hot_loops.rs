@@ -8,7 +8,7 @@ use criterion::{Criterion, Throughput};
 use tolmach_align::{Aligner, Hmm, Symmetrization, align_sentences};
 use tolmach_corpus::{Bitext, Detokenizer, Language, Lines, Suffixes, Text, Tokenizer, Truecaser};
 use tolmach_decode::{Decoder, Features, NBest, Tables};
-use tolmach_eval::{Bleu, Chrf, TestSet};
+use tolmach_eval::{Bleu, Chrf, Ter, TestSet};
 use tolmach_ibm1::{Em, Estimation, Model1, Model2};
 use tolmach_tune::{List, Method};
 
@@ -138,7 +138,7 @@ fn translation(criterion: &mut Criterion, bitext: &Bitext) -> Result {
 
     let references = [read("test.en")?];
     let (bleu, chrf) =
-        (TestSet::new(Bleu::default(), &references)?, TestSet::new(Chrf, &references)?);
+        (TestSet::new(Bleu::default(), &references)?, TestSet::new(Chrf::default(), &references)?);
     let (mut lists, mut best) =
         (vec![List::new(weights.as_slice().len()); sentences.len()], Vec::new());
     for (i, derivations) in decode(100).iter().enumerate() {
@@ -150,6 +150,8 @@ fn translation(criterion: &mut Criterion, bitext: &Bitext) -> Result {
     }
     bench(criterion, ("eval", "bleu"), words, || bleu.score(&best));
     bench(criterion, ("eval", "chrf"), words, || chrf.score(&best));
+    let ter = TestSet::new(Ter::default(), &references)?;
+    bench(criterion, ("eval", "ter"), words, || ter.score(&best));
     for (name, method) in [("mira", Method::Mira), ("mert", Method::Mert)] {
         bench(criterion, ("tune", name), words, || {
             method.optimize(&lists, bleu.metric(), weights.as_slice(), 1)

@@ -32,7 +32,7 @@ enum Task {
     },
     /// Time this project beside each peer found on PATH
     #[command(after_help = "Example:\n  cargo xtask bench align --corpus multi30k-de-en")]
-    Bench(bench::Bench),
+    Bench(Box<bench::Bench>),
     /// Run every check, as .ci/run does
     #[command(after_help = "Example:\n  cargo xtask ci")]
     Ci,

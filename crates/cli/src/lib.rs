@@ -50,6 +50,13 @@ pub struct Cli {
     pub command: Command,
 }
 
+impl Cli {
+    /// Parses the arguments of the process, taking sacreBLEU's spellings too, or exits with a message.
+    pub fn of_process() -> Cli {
+        Cli::parse_from(commands::score::habits::respell(std::env::args_os()))
+    }
+}
+
 /// The `--threads` option.
 #[derive(Debug, Args)]
 #[command(about = None, long_about = None)]

@@ -1,9 +1,8 @@
 //! The `tolmach` command.
 
-use clap::Parser;
 use tolmach_cli::Cli;
 
 fn main() -> std::process::ExitCode {
-    let Cli { threads, command } = Cli::parse();
+    let Cli { threads, command } = Cli::of_process();
     tolmach_cli::run(&threads, || command.run())
 }

@@ -28,6 +28,17 @@ pub enum BitextError {
     StandardInputTwice,
 }
 
+impl BitextError {
+    /// Fails unless the inputs, each a name and a number of lines, are equally long.
+    pub fn unless_equal(counts: impl IntoIterator<Item = (String, usize)>) -> Result<(), Self> {
+        let mut counts = counts.into_iter();
+        let Some((first, first_lines)) = counts.next() else { return Ok(()) };
+        counts.find(|&(_, lines)| lines != first_lines).map_or(Ok(()), |(second, second_lines)| {
+            Err(BitextError::Unequal { first, first_lines, second, second_lines })
+        })
+    }
+}
+
 /// Fails unless each path can be opened, so that a missing file need not wait for a pipe to end.
 pub(crate) fn check_inputs(paths: &[&Path]) -> Result<(), BitextError> {
     if paths.iter().filter(|&&path| path == Path::new("-")).count() > 1 {
@@ -70,16 +81,9 @@ pub fn read_parallel(
     budget: &Budget,
 ) -> Result<Vec<Lines>, BitextError> {
     let files = read_together(paths, need_text, budget)?;
-    let counts: Vec<usize> = files.iter().map(Lines::count).collect();
-    match counts.iter().position(|&count| count != counts[0]) {
-        None => Ok(files),
-        Some(other) => Err(BitextError::Unequal {
-            first: display_name(paths[0]),
-            first_lines: counts[0],
-            second: display_name(paths[other]),
-            second_lines: counts[other],
-        }),
-    }
+    let names = paths.iter().map(|path| display_name(path));
+    BitextError::unless_equal(names.zip(files.iter().map(Lines::count)))?;
+    Ok(files)
 }
 
 /// Where parallel text is: in a file a side, or in one file with a tab or `|||` between the sides.
@@ -247,14 +251,8 @@ pub struct Bitext {
 impl Bitext {
     /// Pairs the sentences of two texts.
     pub fn new(source: Text, target: Text) -> Result<Bitext, BitextError> {
-        if source.len() != target.len() {
-            return Err(BitextError::Unequal {
-                first: "the source".to_owned(),
-                first_lines: source.len(),
-                second: "the target".to_owned(),
-                second_lines: target.len(),
-            });
-        }
+        let sides = [("the source", &source), ("the target", &target)];
+        BitextError::unless_equal(sides.map(|(name, text)| (name.to_owned(), text.len())))?;
         Ok(Bitext { source, target })
     }
 

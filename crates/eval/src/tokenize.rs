@@ -2,21 +2,31 @@
 
 use std::borrow::Cow;
 
-/// How BLEU splits text into words.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Tokenization {
-    /// As mteval-v13a does: ASCII punctuation is split off, except inside numbers.
-    #[default]
-    V13a,
-    /// At white space alone.
-    None,
-    /// Into characters, for scripts without spaces.
-    Char,
-}
+use icu_properties::CodePointMapData;
+use icu_properties::props::{GeneralCategory, GeneralCategoryGroup};
+use serde::{Deserialize, Serialize};
 
-/// White space as Python's `str.split` has it.
-pub(crate) fn is_space(c: char) -> bool {
-    c.is_whitespace() || ('\x1c'..='\x1f').contains(&c)
+use crate::split::{Class, is_space, spaces_only, split, western};
+use crate::words::{Words, cased};
+
+/// How text is split into words.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+pub enum Tokenization {
+    /// As mteval-v13a does: ASCII punctuation is split off, except inside numbers
+    #[default]
+    #[serde(rename = "13a")]
+    #[cfg_attr(feature = "clap", value(name = "13a"))]
+    V13a,
+    /// Every Unicode symbol and punctuation mark is split off, except inside numbers
+    Intl,
+    /// Into Chinese characters, and the rest nearly as 13a
+    Zh,
+    /// Into characters, for any script without spaces
+    Char,
+    /// At white space alone
+    None,
 }
 
 impl Tokenization {
@@ -24,86 +34,84 @@ impl Tokenization {
     pub fn name(self) -> &'static str {
         match self {
             Tokenization::V13a => "13a",
-            Tokenization::None => "none",
+            Tokenization::Intl => "intl",
+            Tokenization::Zh => "zh",
             Tokenization::Char => "char",
+            Tokenization::None => "none",
         }
     }
 
-    pub(crate) fn split(self, line: &str, mut emit: impl FnMut(&str)) {
-        match self {
-            Tokenization::None => {
-                line.split(is_space).filter(|word| !word.is_empty()).for_each(emit)
-            }
-            Tokenization::Char => line.matches(|c| !is_space(c)).for_each(emit),
+    /// The words of a line.
+    pub fn tokenize(self, line: &str) -> Vec<String> {
+        self.words(line, false).iter().map(str::to_owned).collect()
+    }
+
+    pub(crate) fn words(self, line: &str, lowercase: bool) -> Words<'_> {
+        let line = if self == Tokenization::Zh { line.trim_start_matches(is_space) } else { line };
+        let mut text = cased(line.trim_end_matches(is_space), lowercase);
+        let spans = match self {
             Tokenization::V13a => {
-                let line = without_markup(line.trim_end_matches(is_space));
-                line.split(is_space).for_each(|word| split_punctuation(word, &mut emit));
+                if memchr::memchr3(b'<', b'&', b'\n', text.as_bytes()).is_some() {
+                    text = unescaped(&text.replace("<skipped>", "").replace("-\n", ""));
+                }
+                split(&text, true, western)
             }
-        }
-    }
-}
-
-fn without_markup(line: &str) -> Cow<'_, str> {
-    let mut line = Cow::from(line);
-    if line.bytes().any(|byte| matches!(byte, b'<' | b'&' | b'\n')) {
-        let replacements = [
-            ("<skipped>", ""),
-            ("-\n", ""),
-            ("&quot;", "\""),
-            ("&amp;", "&"),
-            ("&lt;", "<"),
-            ("&gt;", ">"),
-        ];
-        for (from, to) in replacements {
-            line = line.replace(from, to).into();
-        }
-    }
-    line
-}
-
-fn split_punctuation(word: &str, emit: &mut impl FnMut(&str)) {
-    let bytes = word.as_bytes();
-    let is_digit = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_digit);
-    let mut start = 0;
-    // mteval's patterns take two characters at a time, so in a run of stops and commas only every
-    // second one is seen to follow a non-digit.
-    let mut taken = false;
-    for (at, &byte) in bytes.iter().enumerate() {
-        let after_digit = || is_digit(at.wrapping_sub(1));
-        taken = matches!(byte, b'.' | b',') && !taken && !after_digit();
-        let alone = match byte {
-            b'.' | b',' => taken || !is_digit(at + 1),
-            b'-' => after_digit(),
-            b'\'' => false,
-            _ => byte.is_ascii_punctuation(),
+            Tokenization::Intl => split(&text, false, international),
+            Tokenization::Zh => {
+                split(&text, false, |c| if is_chinese(c) { Class::Alone } else { western(c) })
+            }
+            Tokenization::Char => {
+                let characters = text.char_indices().filter(|&(_, c)| !is_space(c));
+                characters.map(|(at, c)| at..at + c.len_utf8()).collect()
+            }
+            Tokenization::None => split(&text, false, spaces_only),
         };
-        if alone {
-            if start < at {
-                emit(&word[start..at]);
-            }
-            emit(&word[at..=at]);
-            start = at + 1;
-        }
+        Words { text, spans }
     }
-    if start < word.len() {
-        emit(&word[start..]);
+}
+
+/// The peers replace one entity after another, so `&amp;lt;` ends as `<`.
+pub(crate) fn unescaped(text: &str) -> Cow<'static, str> {
+    let text = text.replace("&quot;", "\"").replace("&amp;", "&");
+    text.replace("&lt;", "<").replace("&gt;", ">").into()
+}
+
+fn international(c: char) -> Class {
+    match CodePointMapData::<GeneralCategory>::new().get(c) {
+        category if GeneralCategoryGroup::Punctuation.contains(category) => Class::Stop,
+        category if GeneralCategoryGroup::Symbol.contains(category) => Class::Alone,
+        category if GeneralCategoryGroup::Number.contains(category) => Class::Digit,
+        _ => spaces_only(c),
     }
+}
+
+/// The characters that `zh` splits off. Where sacreBLEU means the ideographs from U+20000, it gets
+/// the punctuation and symbols from U+2001, and published scores depend on that.
+#[inline]
+fn is_chinese(c: char) -> bool {
+    let is_listed = matches!(c as u32,
+        0x2001..=0x2A6D | 0x2E80..=0x2FDF | 0x2FF0..=0x303F | 0x3100..=0x312F | 0x31A0..=0x31EF
+        | 0x3200..=0x4DB5 | 0x4E00..=0x9FBB | 0xF900..=0xFA2D | 0xFA30..=0xFA6A | 0xFA70..=0xFAD9
+        | 0xFE10..=0xFE1F | 0xFE30..=0xFE4F | 0xFF00..=0xFFEF);
+    is_listed && !is_space(c)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::Tokenization::*;
 
     #[test]
-    fn splits_as_mteval_does() {
-        for (line, expected) in [
-            ("It's well-known: 1,000.5 (3-4).", "It's well-known : 1,000.5 ( 3 - 4 ) ."),
-            ("a..5 1..5 1...5 .5 5.", "a . .5 1 . . 5 1 . . .5 . 5 5 ."),
-            ("&amp;lt; &quot;x<skipped>y\u{a0}z", "< \" xy z"),
+    fn splits_as_the_peers_do() {
+        for (tokenization, line, expected) in [
+            (V13a, "It's well-known: 1,000.5 (3-4).", "It's well-known : 1,000.5 ( 3 - 4 ) ."),
+            (V13a, "a..5 1..5 1...5 .5 5.", "a . .5 1 . . 5 1 . . .5 . 5 5 ."),
+            (V13a, "&amp;lt; &quot;x<skipped>y\u{a0}z-\nz", "< \" xy zz"),
+            (Intl, "«It's» 5€, ३.५ in 2021.", "« It ' s » 5 € , ३.५ in 2021."),
+            (Zh, ".5他说：“ok”&amp;\u{20000}\u{20001} 5.", ".5 他 说 ： “ ok ” & amp ; 𠀀𠀁 5."),
+            (Char, "a b\u{1f}字", "a b 字"),
+            (None, " a,\u{3000}b\u{200b}c ", "a, b\u{200b}c"),
         ] {
-            let mut words = Vec::new();
-            Tokenization::V13a.split(line, |word| words.push(word.to_owned()));
-            assert_eq!(words.join(" "), expected);
+            assert_eq!(tokenization.tokenize(line).join(" "), expected);
         }
     }
 }

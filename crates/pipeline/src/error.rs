@@ -23,6 +23,8 @@ pub enum Error {
     LinksOfSeveral,
     #[error("no corpus can be added to {}: {why}", path.display())]
     Base { path: PathBuf, why: &'static str },
+    #[error("variant `{name}`: {cause}")]
+    Variant { name: String, cause: Box<Error> },
     #[error(transparent)]
     Work(#[from] WorkError),
     #[error(transparent)]
@@ -52,6 +54,14 @@ pub enum Error {
 }
 
 impl Error {
+    /// Says which system of an experiment an error is about, unless it is the main one.
+    pub(crate) fn in_system(name: &str) -> impl FnOnce(Error) -> Error {
+        move |cause| match name {
+            crate::manifest::MAIN => cause,
+            _ => Error::Variant { name: name.to_owned(), cause: Box::new(cause) },
+        }
+    }
+
     pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Error {
         move |cause| Error::Io { path: path.to_owned(), cause }
     }

@@ -1,16 +1,32 @@
-//! Testing a model: translate a test set, and score it.
+//! Testing a model: translate a test set, and see how that went.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
-use serde::Serialize;
-use tolmach_eval::{Bleu, Chrf, Score, TestSet};
+use serde::{Deserialize, Serialize};
+use tolmach_decode::NBest;
+use tolmach_eval::Score;
 use tolmach_store::{Executor, Shard, Small};
-use tolmach_translator::{Input, Model, Translator};
+use tolmach_translator::{Input, Model, PhrasePair, Translator};
 
 use crate::{Error, Event, Progress, References};
 
 const SAMPLES: usize = 3;
+const UNKNOWN_WORDS: usize = 40;
+
+/// One step of a sample's translation.
+#[derive(Clone, Debug, Serialize)]
+pub struct SamplePhrase {
+    /// Its place among the phrases in the source's order, from 1.
+    pub place: usize,
+    /// Its words in the source.
+    pub source: String,
+    /// Its words in the translation.
+    pub target: String,
+    /// Whether it was copied for want of a translation.
+    pub unknown: bool,
+}
 
 /// One sentence of a test set.
 #[derive(Clone, Debug, Serialize)]
@@ -21,6 +37,8 @@ pub struct Sample {
     pub translation: String,
     /// Its first reference.
     pub reference: String,
+    /// How, in the order of the translation.
+    pub phrases: Vec<SamplePhrase>,
 }
 
 /// How a model did on one test set.
@@ -30,10 +48,24 @@ pub struct TestReport {
     pub name: String,
     /// Its number of lines.
     pub sentences: usize,
-    /// BLEU and chrF.
+    /// Each metric's, with its interval and, for a variant, its p-value against the first system.
     pub scores: Vec<Score>,
+    /// The number of tokens in the source.
+    pub tokens: usize,
+    /// How many were copied for want of a translation.
+    pub unknown: usize,
+    /// The most frequent of those, with their counts.
+    pub unknown_words: Vec<(String, usize)>,
     /// A few sentences, evenly spaced.
     pub samples: Vec<Sample>,
+}
+
+/// What became of one line.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Translated {
+    pub text: String,
+    tokens: usize,
+    unknown: Vec<String>,
 }
 
 pub(crate) fn translate(
@@ -42,37 +74,79 @@ pub(crate) fn translate(
     input: Input,
     executor: &Executor,
     progress: Progress,
-) -> Result<Vec<String>, Error> {
+) -> Result<Vec<Translated>, Error> {
     let (translator, done) = (Translator::new(model, input)?, AtomicUsize::new(0));
-    let report = |_: &String| {
+    let translate = |line: &String| {
+        let source = translator.prepare(line);
+        let best = &translator.search(&source, NBest::ONE)[0];
+        let copied = best.phrases.iter().filter(|phrase| phrase.origin.is_none());
+        let unknown = copied.flat_map(|phrase| &source.tokens()[phrase.source.clone()]);
         progress(Event::Advanced {
             done: done.fetch_add(1, Relaxed) + 1,
             total: lines.len(),
             detail: "",
-        })
+        });
+        Translated {
+            text: translator.text(&source, best),
+            tokens: source.len(),
+            unknown: unknown.map(|token| token.text.to_string()).collect(),
+        }
     };
     let decode = |shard: Shard| {
         let lines = lines[shard.of(lines.len())].par_iter().with_max_len(8);
-        Ok(Small(lines.map(|line| translator.translate(line)).inspect(report).collect::<Vec<_>>()))
+        Ok(Small(lines.map(translate).collect::<Vec<_>>()))
     };
     Ok(executor.sharded("decode", decode)?.into_iter().flat_map(|shard| shard.0).collect())
 }
 
-pub(crate) fn score(
-    name: &str,
-    test: &References,
-    output: &[String],
-    bleu: Bleu,
-) -> Result<TestReport, Error> {
-    let scores = vec![
-        TestSet::new(bleu, &test.references)?.score(output)?,
-        TestSet::new(Chrf, &test.references)?.score(output)?,
-    ];
-    let sample = |i: usize| Sample {
-        source: test.source[i].clone(),
-        translation: output[i].clone(),
-        reference: test.references[0][i].clone(),
+fn sample(translator: &Translator, line: &str, reference: &str) -> Sample {
+    let source = translator.prepare(line);
+    let explained = translator.explain(&source, &translator.search(&source, NBest::ONE)[0]);
+    let phrase = |pair: &PhrasePair| SamplePhrase {
+        place: explained
+            .phrases
+            .iter()
+            .filter(|other| other.source.start <= pair.source.start)
+            .count(),
+        source: pair.source.text.clone(),
+        target: pair.target.text.clone(),
+        unknown: pair.unknown,
     };
-    let samples = (0..output.len()).step_by(output.len().div_ceil(SAMPLES)).map(sample).collect();
-    Ok(TestReport { name: name.to_owned(), sentences: output.len(), scores, samples })
+    Sample {
+        phrases: explained.phrases.iter().map(phrase).collect(),
+        source: explained.source,
+        translation: explained.translation,
+        reference: reference.to_owned(),
+    }
+}
+
+impl TestReport {
+    /// Without scores, which wait for the other systems.
+    pub(crate) fn new(
+        name: &str,
+        test: &References,
+        output: &[Translated],
+        translator: &Translator,
+    ) -> TestReport {
+        let mut counts = BTreeMap::new();
+        for word in output.iter().flat_map(|line| &line.unknown) {
+            *counts.entry(word.clone()).or_insert(0) += 1;
+        }
+        let unknown = counts.values().sum();
+        let mut unknown_words = Vec::from_iter(counts);
+        unknown_words.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        unknown_words.truncate(UNKNOWN_WORDS);
+        let sampled = (0..output.len()).step_by(output.len().div_ceil(SAMPLES).max(1));
+        TestReport {
+            name: name.to_owned(),
+            sentences: output.len(),
+            scores: Vec::new(),
+            tokens: output.iter().map(|line| line.tokens).sum(),
+            unknown,
+            unknown_words,
+            samples: sampled
+                .map(|i| sample(translator, &test.source[i], &test.references[0][i]))
+                .collect(),
+        }
+    }
 }

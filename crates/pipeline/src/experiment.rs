@@ -1,23 +1,21 @@
 //! An experiment: train, tune, test and report, repeating no stage whose inputs are unchanged.
 
-use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
 use tolmach_corpus::Language;
-use tolmach_decode::Features;
 use tolmach_store::write_atomically;
+use tolmach_translator::{Input, Translator};
 
-use crate::manifest::{Corpus, Manifest};
+use crate::evaluate::Translated;
+use crate::manifest::{Corpus, MAIN, Manifest};
+use crate::page::experiment_page;
+use crate::report::metrics_for;
 use crate::stages::Stages;
 use crate::{
-    Error, Event, ManifestError, Memory, Progress, References, Settings, Slurm, StageReport,
-    TestReport, Training, evaluate,
+    Error, Event, ManifestError, Memory, Progress, References, Report, Scoring, Slurm,
+    SystemReport, TestReport, Training,
 };
-
-/// The name of an experiment's only system.
-const SYSTEM: &str = "main";
 
 /// Where an experiment is described, and where its data and results are.
 #[derive(Clone, Debug, Default)]
@@ -37,61 +35,69 @@ pub struct Experiment {
 /// What an experiment is to do.
 #[derive(Clone, Debug)]
 pub struct Plan {
-    /// What to train on, and how.
-    pub training: Training,
+    /// The name and the training of each system: `main`, and then the variants.
+    pub systems: Vec<(String, Training)>,
     /// The test sets, by name.
     pub tests: Vec<(String, References)>,
+    /// How they are scored.
+    pub scoring: Scoring,
     /// Who made the corpus.
     pub credit: String,
 }
 
-/// All that an experiment measured. It is saved as `report.json`.
-#[derive(Clone, Debug, Serialize)]
-pub struct Report {
-    /// The manifest's name, without its extension.
-    pub experiment: String,
-    /// Who made the corpus.
-    pub credit: String,
-    /// The source language.
-    pub from: Language,
-    /// The target language.
-    pub to: Language,
-    /// The number of threads.
-    pub threads: usize,
-    /// The settings, with the defaults filled in.
-    pub settings: Settings,
-    /// How many pairs were read.
-    pub pairs: usize,
-    /// How many were left out, by reason.
-    pub left_out: BTreeMap<String, usize>,
-    /// What each stage cost.
-    pub stages: Vec<StageReport>,
-    /// The dev set's BLEU at the start of each round of tuning.
-    pub dev_bleu: Vec<f64>,
-    /// The model's weights.
-    pub weights: Features,
-    /// The result on each test set.
-    pub tests: Vec<TestReport>,
+/// A system that has been trained and tested.
+struct Tested {
+    report: SystemReport,
+    languages: [Language; 2],
+    input: Input,
+    /// By test set.
+    outputs: Vec<Vec<Translated>>,
 }
 
 impl Experiment {
-    /// The folder of the trained model.
-    pub fn model(&self) -> PathBuf {
-        self.out.join(SYSTEM).join("model")
+    /// The folder of a system's model. A lone system is called `main`.
+    pub fn model(&self, system: &str) -> PathBuf {
+        self.out.join(system).join("model")
     }
 
-    /// The file of the report.
+    /// The file of the report's page. `report.json` lies beside it.
     pub fn report(&self) -> PathBuf {
-        self.out.join("report.json")
+        self.out.join("report.html")
     }
 
     /// Reads the manifest, and finds or downloads the files that it names.
     pub fn plan(&self, progress: Progress) -> Result<Plan, Error> {
-        let Manifest { from, to, corpus, settings } = Manifest::read(&self.manifest)?;
-        settings.check()?;
-        let locate = |name: &PathBuf| self.locate(&corpus, name, progress);
-        let locate_all =
-            |names: &Vec<PathBuf>| names.iter().map(locate).collect::<Result<Vec<_>, Error>>();
+        let manifests = Manifest::read(&self.manifest)?;
+        for (name, Manifest { settings, .. }) in &manifests {
+            settings.check().map_err(Error::in_system(name))?;
+        }
+        let main = &manifests[0].1;
+        let (mut tests, mut others) = (Vec::new(), vec![self.out.clone()]);
+        for (name, files) in &main.corpus.tests {
+            let files = self.locate_all(&main.corpus, files, progress)?;
+            tests.push((name.clone(), References::read(&files)?));
+            others.extend(files);
+        }
+        let system = |(name, manifest): &(String, Manifest)| {
+            Ok((
+                name.clone(),
+                self.training(manifest, &others, progress).map_err(Error::in_system(name))?,
+            ))
+        };
+        let systems = manifests.iter().map(system).collect::<Result<_, Error>>()?;
+        Ok(Plan { systems, tests, scoring: main.score.clone(), credit: main.corpus.credit.clone() })
+    }
+
+    /// `others` are the paths that are no part of the corpus.
+    fn training(
+        &self,
+        manifest: &Manifest,
+        others: &[PathBuf],
+        progress: Progress,
+    ) -> Result<Training, Error> {
+        let Manifest { from, to, corpus, settings, .. } = manifest;
+        let locate = |name: &PathBuf| self.locate(corpus, name, progress);
+        let locate_all = |names: &Vec<PathBuf>| self.locate_all(corpus, names, progress);
         let train = locate_all(&corpus.train)?;
         let mut training = Training {
             corpora: Vec::new(),
@@ -100,47 +106,45 @@ impl Experiment {
             lm: corpus.lm.as_ref().map(locate).transpose()?,
             links: corpus.links.as_ref().map(locate).transpose()?,
             base: corpus.base.as_ref().map(locate).transpose()?,
-            languages: [from, to],
-            settings,
+            languages: [from.clone(), to.clone()],
+            settings: settings.clone(),
             memory: self.memory.clone(),
             slurm: self.slurm.clone(),
         };
-        let (mut tests, mut others) = (Vec::new(), vec![self.out.clone()]);
-        for (name, files) in &corpus.tests {
-            let files = locate_all(files)?;
-            tests.push((name.clone(), References::read(&files)?));
-            others.extend(files);
-        }
-        training.find_corpora(&train, &others, progress)?;
-        Ok(Plan { training, tests, credit: corpus.credit })
+        training.find_corpora(&train, others, progress)?;
+        Ok(training)
     }
 
     /// Runs every stage that has no result yet, and saves the report.
     pub fn run(&self, progress: Progress) -> Result<Report, Error> {
-        let Plan { training, tests: test_sets, credit } = self.plan(progress)?;
-        let system = self.out.join(SYSTEM);
-        training.check(&self.model())?;
-        let mut stages = Stages::new(&system.join("stages"), &self.memory, progress)?;
-        let sources = test_sets.iter().map(|(name, test)| (name.clone(), test.source.clone()));
-        let inputs = training.inputs(&self.model(), sources.collect(), &mut stages)?;
-        let (trained, corpus) =
-            (training.build(&inputs, &self.model(), &mut stages)?, &inputs.prepared.report);
-        save(&system.join("left-out.tsv"), |file| corpus.write_left_out(file))?;
-        let mut tests = Vec::new();
-        for (index, (name, test)) in test_sets.into_iter().enumerate() {
-            let output = inputs.translate(index, &trained, &mut stages)?;
-            save(&system.join(format!("{name}.out")), |file| {
-                output.iter().try_for_each(|line| writeln!(file, "{line}"))
-            })?;
-            tests.push(evaluate::score(
-                &name,
-                &test,
-                &output,
-                crate::tuning::bleu(inputs.job.settings.input(), &trained.model.to),
-            )?);
+        let plan = self.plan(progress)?;
+        plan.systems.iter().try_for_each(|(name, training)| training.check(&self.model(name)))?;
+        // One folder for all systems, so that a variant repeats only the stages that it changes.
+        let mut stages = Stages::new(&self.out.join(MAIN).join("stages"), &self.memory, progress)?;
+        let mut systems = Vec::new();
+        for (name, training) in &plan.systems {
+            if plan.systems.len() > 1 {
+                progress(Event::Note(&format!("system {name}")));
+            }
+            let tested = self.train_and_test(name, training, &plan.tests, &mut stages);
+            systems.push(tested.map_err(Error::in_system(name))?);
         }
         stages.sweep();
 
+        let [from, to] = systems[0].languages.clone();
+        let (metrics, mut comparisons) = (metrics_for(systems[0].input, &to), Vec::new());
+        for (index, (name, test)) in plan.tests.iter().enumerate() {
+            let names = plan.systems.iter().map(|(name, _)| name.clone()).collect();
+            let outputs = systems
+                .iter()
+                .map(|system| system.outputs[index].iter().map(|line| &*line.text).collect());
+            let (scores, comparison) =
+                plan.scoring.compare(test, names, outputs.collect(), metrics)?;
+            for (system, scores) in systems.iter_mut().zip(scores) {
+                system.report.tests[index].scores = scores;
+            }
+            comparisons.push((name.clone(), comparison));
+        }
         let report = Report {
             experiment: self
                 .manifest
@@ -148,23 +152,67 @@ impl Experiment {
                 .unwrap_or_default()
                 .to_string_lossy()
                 .into_owned(),
-            credit,
-            from: trained.model.from().clone(),
-            to: trained.model.to.clone(),
+            credit: plan.credit,
+            from,
+            to,
             threads: rayon::current_num_threads(),
-            settings: training.settings,
-            pairs: corpus.pairs,
-            left_out: corpus.counts(),
-            stages: stages.reports,
-            dev_bleu: trained.tuned.map(|tuned| tuned.dev_bleu).unwrap_or_default(),
-            weights: trained.model.weights,
-            tests,
+            systems: systems.into_iter().map(|system| system.report).collect(),
         };
-        save(&self.report(), |file| {
+        save(&self.report().with_extension("json"), |file| {
             serde_json::to_writer_pretty(&mut *file, &report)?;
             writeln!(file)
         })?;
+        save(&self.report(), |file| {
+            file.write_all(experiment_page(&report, comparisons).as_bytes())
+        })?;
         Ok(report)
+    }
+
+    fn train_and_test(
+        &self,
+        name: &str,
+        training: &Training,
+        test_sets: &[(String, References)],
+        stages: &mut Stages,
+    ) -> Result<Tested, Error> {
+        let (folder, model) = (self.out.join(name), self.model(name));
+        let sources = test_sets.iter().map(|(name, test)| (name.clone(), test.source.clone()));
+        let inputs = training.inputs(&model, sources.collect(), stages)?;
+        let (built, corpus) = (training.build(&inputs, &model, stages)?, &inputs.prepared.report);
+        save(&folder.join("left-out.tsv"), |file| corpus.write_left_out(file))?;
+        let input = inputs.job.settings.input();
+        let (translator, mut tests, mut outputs) =
+            (Translator::new(&built.model, input)?, Vec::new(), Vec::new());
+        for (index, (name, test)) in test_sets.iter().enumerate() {
+            let output = inputs.translate(index, &built, stages)?;
+            save(&folder.join(format!("{name}.out")), |file| {
+                output.iter().try_for_each(|line| writeln!(file, "{}", line.text))
+            })?;
+            tests.push(TestReport::new(name, test, &output, &translator));
+            outputs.push(output);
+        }
+        let languages = [built.model.from().clone(), built.model.to.clone()];
+        let report = SystemReport {
+            name: name.to_owned(),
+            settings: training.settings.clone(),
+            pairs: corpus.pairs,
+            left_out: corpus.counts(),
+            stages: stages.finish_system(),
+            log_likelihoods: built.log_likelihoods,
+            tuned: built.tuned,
+            weights: built.model.weights,
+            tests,
+        };
+        Ok(Tested { report, languages, input, outputs })
+    }
+
+    fn locate_all(
+        &self,
+        corpus: &Corpus,
+        names: &[PathBuf],
+        progress: Progress,
+    ) -> Result<Vec<PathBuf>, Error> {
+        names.iter().map(|name| self.locate(corpus, name, progress)).collect()
     }
 
     /// The path of one of the corpus's files, which is downloaded if there is no local copy.

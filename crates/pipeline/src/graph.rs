@@ -12,6 +12,7 @@ use tolmach_phrase::PhraseTable;
 use tolmach_store::{Executor, Small, Stored, WorkError};
 use tolmach_translator::Model;
 
+use crate::evaluate::Translated;
 use crate::inputs::Inputs;
 use crate::prepare::FEWEST_TO_HOLD_OUT;
 use crate::slurm::{Role, SlurmError};
@@ -34,10 +35,15 @@ pub fn describe_fallbacks(discounts: &[Discounts]) -> Option<String> {
     (!orders.is_empty()).then(|| format!("the text is too small or repetitive to estimate discounts for {}; fixed discounts are used", orders.join(", ")))
 }
 
+/// The links, the aligner if more text can be added to it, and the log likelihoods of each iteration.
+type Aligned = ((Alignment, Option<Aligner>), Small<Vec<[f64; 2]>>);
+
 /// A model that is not yet saved.
 pub(crate) struct Built {
     pub model: Model,
     pub tuned: Option<Tuned>,
+    /// Of each iteration of word alignment.
+    pub log_likelihoods: Vec<[f64; 2]>,
     key: Key,
 }
 
@@ -47,8 +53,8 @@ impl Inputs {
         let base = job.base.as_ref().map(base::Base::model).transpose()?;
 
         let align_key = Key::of(&(job.corpus_key, settings.align));
-        let (links, aligner) = match &self.prepared.links {
-            Some(links) => (links.clone(), None),
+        let ((links, aligner), Small(log_likelihoods)) = match &self.prepared.links {
+            Some(links) => ((links.clone(), None), Small(Vec::new())),
             None => stages.run("align", align_key, |executor| {
                 self.align(base.as_ref(), executor, progress)
             })?,
@@ -83,20 +89,21 @@ impl Inputs {
         let tuned = self.tune(&model, Key::of(&(phrases_key, lm_key, dev_key)), stages)?;
         model.weights = tuned.as_ref().map_or(model.weights, |tuned| tuned.weights.clone());
         let key = Key::of(&(phrases_key, lm_key, &model.weights, model.search));
-        Ok(Built { model, tuned, key })
+        Ok(Built { model, tuned, log_likelihoods, key })
     }
 
-    /// Also gives the aligner, if more text can be added to it.
     fn align(
         &self,
         base: Option<&Model>,
         executor: &Executor,
         progress: Progress,
-    ) -> Result<(Alignment, Option<Aligner>), Error> {
+    ) -> Result<Aligned, Error> {
         let (bitext, settings) = (&self.prepared.bitext, &self.job.settings.align);
         let adds_up = settings.method == Method::Backoff;
         let earlier = base.and_then(|base| base.aligner.as_ref()).filter(|_| adds_up);
+        let mut log_likelihoods = Vec::new();
         let report = |iteration: Iteration| {
+            log_likelihoods.push(iteration.log_likelihoods);
             progress(Event::Advanced {
                 done: iteration.done,
                 total: iteration.total,
@@ -110,7 +117,8 @@ impl Inputs {
             executor,
             report,
         )?;
-        Ok((aligner.align_all_on(bitext, executor)?, adds_up.then_some(aligner)))
+        let links = aligner.align_all_on(bitext, executor)?;
+        Ok(((links, adds_up.then_some(aligner)), Small(log_likelihoods)))
     }
 
     fn phrases(
@@ -214,7 +222,7 @@ impl Inputs {
         test: usize,
         built: &Built,
         stages: &mut Stages,
-    ) -> Result<Vec<String>, Error> {
+    ) -> Result<Vec<Translated>, Error> {
         let ((name, lines), progress) = (&self.job.tests[test], stages.progress);
         let translate = |executor: &Executor| {
             evaluate::translate(&built.model, lines, self.job.settings.input(), executor, progress)

@@ -231,6 +231,13 @@ impl<'a> Stages<'a> {
         self.own_files(test).iter().for_each(|path| drop(fs::remove_file(path)));
     }
 
+    /// Ends one system of an experiment, and gives what its stages cost. The next may reuse their results.
+    pub fn finish_system(&mut self) -> Vec<StageReport> {
+        self.mappings.clear();
+        self.role = None;
+        std::mem::take(&mut self.reports)
+    }
+
     /// Whether the folder has anything to resume from.
     pub fn has_results(&self) -> bool {
         !self.own_files(|name| name.ends_with(".tol")).is_empty()

@@ -2,28 +2,25 @@
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use tolmach_corpus::{Language, normalize};
+use tolmach_corpus::normalize;
 use tolmach_decode::{Features, NBest};
-use tolmach_eval::{Bleu, Metric, TestSet, Tokenization, accumulate};
+use tolmach_eval::{MetricName, TestSet, accumulate};
 use tolmach_store::{Executor, Shard, Small};
 use tolmach_translator::{Input, Model, Source, Translator};
 use tolmach_tune::{List, Method};
 
+use crate::report::metrics_for;
 use crate::{Error, Event, Progress, References};
 
-/// Tuning has converged when new weights gain less BLEU than this on all the lists so far.
+/// Tuning has converged when new weights gain fewer points than this on all the lists so far.
 const CONVERGED: f64 = 0.05;
-
-/// BLEU as it is reported for this form of text.
-pub(crate) fn bleu(input: Input, language: &Language) -> Bleu {
-    let raw = if language.is_unspaced() { Tokenization::Char } else { Tokenization::V13a };
-    Bleu { tokenization: if input == Input::Raw { raw } else { Tokenization::None } }
-}
 
 /// How to tune.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TuneSettings {
+    /// What the weights are to be good for.
+    pub metric: MetricName,
     /// The optimiser.
     pub method: Method,
     /// The most times that the dev set is translated. With 0, there is no tuning.
@@ -36,7 +33,13 @@ pub struct TuneSettings {
 
 impl Default for TuneSettings {
     fn default() -> Self {
-        TuneSettings { method: Method::default(), rounds: 6, n_best: 100, beam: 30 }
+        TuneSettings {
+            metric: MetricName::Bleu,
+            method: Method::default(),
+            rounds: 6,
+            n_best: 100,
+            beam: 30,
+        }
     }
 }
 
@@ -51,11 +54,13 @@ impl TuneSettings {
 pub struct Tuned {
     /// The new weights.
     pub weights: Features,
-    /// The dev set's BLEU at the start of each round.
-    pub dev_bleu: Vec<f64>,
+    /// The name of the metric.
+    pub metric: String,
+    /// The dev set's score at the start of each round.
+    pub dev_scores: Vec<f64>,
 }
 
-/// Finds weights for `model`, starting from its own. The aim is the BLEU of the finished text, cased
+/// Finds weights for `model`, starting from its own. The aim is the score of the finished text, cased
 /// and detokenised, which is what will be reported.
 pub fn tune(
     model: &Model,
@@ -113,7 +118,8 @@ pub(crate) fn tune_on(
     };
     let references: Vec<Vec<String>> =
         dev.references.iter().map(|lines| lines.iter().map(normal).collect()).collect();
-    let references = TestSet::new(bleu(input, &model.to), &references)?;
+    let metric = metrics_for(input, &model.to).get(settings.metric, &references);
+    let references = TestSet::new(metric, &references)?;
     if let (expected, found) = (dev.references[0].len(), dev.source.len())
         && expected != found
     {
@@ -124,7 +130,7 @@ pub(crate) fn tune_on(
     let mut translator = Translator::new(&narrow, input)?.remembering();
     let sources: Vec<Source> = dev.source.par_iter().map(|line| translator.prepare(line)).collect();
     let mut lists = vec![List::new(weights.as_slice().len()); sources.len()];
-    let (mut dev_bleu, mut seeds) = (Vec::new(), fastrand::Rng::with_seed(seed));
+    let (mut dev_scores, mut seeds) = (Vec::new(), fastrand::Rng::with_seed(seed));
     for round in 1..=settings.rounds {
         translator.set_weights(weights.clone())?;
         let decode = |shard: Shard| {
@@ -144,14 +150,14 @@ pub(crate) fn tune_on(
         };
         let shards = executor.sharded(&format!("decode {round}"), decode)?;
         let found: Vec<Found> = shards.into_iter().flat_map(|shard| shard.0).collect();
-        let mut sum = vec![0.0; found.first().map_or(0, |first| first.best.len())];
+        let mut sum = vec![0.0; metric.width()];
         found.iter().for_each(|found| accumulate(&mut sum, &found.best, 1.0));
         let score = metric.score(&sum);
-        dev_bleu.push(score);
+        dev_scores.push(score);
         progress(Event::Advanced {
             done: round,
             total: settings.rounds,
-            detail: &format!("dev BLEU {score:.2}"),
+            detail: &format!("dev {} {score:.1$}", metric.name(), metric.decimals()),
         });
         if found.iter().all(|found| found.new.is_empty()) {
             break;
@@ -176,5 +182,5 @@ pub(crate) fn tune_on(
             break;
         }
     }
-    Ok(Tuned { weights, dev_bleu })
+    Ok(Tuned { weights, metric: metric.name(), dev_scores })
 }

@@ -27,7 +27,7 @@ fn only_the_stages_after_a_change_run_again() {
     let folder = folder.path();
     fs::write(folder.join("all.tsv"), CORPUS).unwrap();
     let ran = |settings: &str| {
-        let report = run(folder, &format!("[corpus]\ntrain = ['all.tsv']\ndev = ['all.tsv']\ntests.a = ['all.tsv']\n[settings]\n{settings}")).unwrap();
+        let report = run(folder, &format!("[corpus]\ntrain = ['all.tsv']\ndev = ['all.tsv']\ntests.a = ['all.tsv']\n[settings]\n{settings}")).unwrap().systems.remove(0);
         assert_eq!(report.tests[0].scores[0].score, 100.0);
         let fresh = report
             .stages
@@ -59,6 +59,33 @@ fn only_the_stages_after_a_change_run_again() {
     assert_eq!(ran(""), "align, phrases");
     assert_eq!(fs::read_dir(folder.join("out/main/stages")).unwrap().count(), 6);
     tolmach_translator::Model::open(folder.join("out/main/model")).unwrap();
+}
+
+#[test]
+fn variants_share_stages_and_are_compared_with_the_main_system() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("all.tsv"), CORPUS.repeat(10)).unwrap();
+    fs::write(folder.path().join("half.tsv"), "un chat\ta cat\n").unwrap();
+    let manifest = "score.metrics = ['ter', 'nist']\n\
+        [corpus]\ntrain = ['all.tsv']\ntests.a = ['all.tsv']\n[settings]\nlm.order = 3\n\
+        [variants.compact]\nsettings.lm.compact = true\n[variants.cats]\ncorpus.train = ['half.tsv']";
+    for is_first in [true, false] {
+        let report = run(folder.path(), manifest).unwrap();
+        let [main, compact, cats] = &report.systems[..] else { panic!("{report:?}") };
+        assert_eq!((compact.settings.lm.order, compact.settings.lm.compact), (3, true));
+        let ran = |stage: &str| compact.stages.iter().any(|one| one.stage == stage && !one.cached);
+        assert_eq!([ran("align"), ran("phrases"), ran("lm")], [false, false, is_first]);
+        assert_eq!(main.log_likelihoods.len(), 3);
+        let p_values = [main, compact, cats].map(|system| system.tests[0].scores[0].p_value);
+        assert_eq!(p_values, [None, Some(1.0), Some(1.0 / 1001.0)]);
+        assert_eq!(cats.tests[0].unknown_words[..2], [("chien".into(), 20), ("le".into(), 20)]);
+        tolmach_translator::Model::open(folder.path().join("out/cats/model")).unwrap();
+    }
+    assert!(
+        fs::read_to_string(folder.path().join("out/report.html"))
+            .unwrap()
+            .contains("cats against main")
+    );
 }
 
 /// Answers this many requests on the loopback address with `CORPUS`.
@@ -94,9 +121,9 @@ fn a_corpus_is_downloaded_once_and_only_if_it_matches() {
     assert!(with("00").unwrap_err().contains("SHA-256"));
     assert_eq!(fs::read_dir(folder.path().join("out/downloads")).unwrap().count(), 0);
     let sha256: String = Sha256::digest(CORPUS).iter().map(|byte| format!("{byte:02x}")).collect();
-    assert_eq!(with(&sha256).unwrap().pairs, 4);
+    assert_eq!(with(&sha256).unwrap().systems[0].pairs, 4);
     // The server has gone by now.
-    assert_eq!(with(&sha256).unwrap().pairs, 4);
+    assert_eq!(with(&sha256).unwrap().systems[0].pairs, 4);
 }
 
 #[test]
@@ -107,6 +134,13 @@ fn a_bad_manifest_names_its_fault() {
         ("[corpus]\ntrain = []", "`train`"),
         ("[corpus]\ntrain = ['a']\n[settings]\nlm.ordre = 3", "ordre"),
         ("[corpus]\ntrain = ['a']\n[settings]\nlm.order = 9", "from 1 to 7"),
+        ("[corpus]\ntrain = ['a']\n[variants.'../up']", "plain name"),
+        ("[corpus]\ntrain = ['a']\n[variants.Main]", "`Main` is taken"),
+        (
+            "[corpus]\ntrain = ['a']\n[variants.v]\ncorpus.tests.b = ['b']",
+            "variant `v`: it may change only",
+        ),
+        ("[corpus]\ntrain = ['a']\n[variants.v]\nsettings.lm.order = 9", "variant `v`: "),
         ("[corpus]\ntrain = ['a']\ntests.'../up' = ['a']", "plain name"),
         ("[corpus]\ntrain = ['a']\ndownloads.'../a' = { url = '', sha256 = '' }", "plain name"),
     ] {

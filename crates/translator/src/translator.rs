@@ -47,6 +47,11 @@ pub struct Source<'a> {
 }
 
 impl Source<'_> {
+    /// The tokens, as they were written.
+    pub fn tokens(&self) -> &[Token<'_>] {
+        &self.tokens
+    }
+
     /// The number of tokens.
     pub fn len(&self) -> usize {
         self.tokens.len()

@@ -42,7 +42,7 @@ impl Method {
     pub fn optimize(
         self,
         lists: &[List],
-        metric: &impl Metric,
+        metric: &dyn Metric,
         start: &[f32],
         seed: u64,
     ) -> Vec<f32> {

@@ -121,8 +121,14 @@ pub(crate) fn sum(lists: &[&List], chosen: impl Iterator<Item = usize>) -> Vec<f
     sum
 }
 
-/// The corpus score of the candidates that `weights` prefer.
-pub fn score(lists: &[List], metric: &impl Metric, weights: &[f32]) -> f64 {
+/// The [merit](Metric::merit) of the corpus of candidates that `weights` prefer.
+pub fn score(lists: &[List], metric: &dyn Metric, weights: &[f32]) -> f64 {
     let lists: Vec<&List> = lists.iter().filter(|list| !list.is_empty()).collect();
-    metric.score(&choose(&lists, weights).1)
+    merit(metric, &choose(&lists, weights).1)
+}
+
+/// What the optimisers raise, also for a metric where lower is better.
+#[inline]
+pub(crate) fn merit(metric: &dyn Metric, sum: &[f64]) -> f64 {
+    metric.merit(metric.score(sum))
 }

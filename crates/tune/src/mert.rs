@@ -4,7 +4,7 @@ use fastrand::Rng;
 use rayon::prelude::*;
 use tolmach_eval::{Metric, accumulate};
 
-use crate::list::{List, choose, sum};
+use crate::list::{List, choose, merit, sum};
 use crate::normalized;
 
 /// Searches from perturbed weights, besides the one from the given weights.
@@ -17,7 +17,7 @@ const MARGIN: f32 = 0.01;
 
 pub(crate) fn optimize(
     lists: &[&List],
-    metric: &impl Metric,
+    metric: &dyn Metric,
     start: Vec<f32>,
     mut random: Rng,
 ) -> Vec<f32> {
@@ -42,12 +42,12 @@ fn random_direction(features: usize, random: &mut Rng) -> Vec<f32> {
 /// A local optimum near `weights`, and its score.
 fn climb(
     lists: &[&List],
-    metric: &impl Metric,
+    metric: &dyn Metric,
     mut weights: Vec<f32>,
     random: &mut Rng,
 ) -> (f64, Vec<f32>) {
     let features = weights.len();
-    let mut score = metric.score(&choose(lists, &weights).1);
+    let mut score = merit(metric, &choose(lists, &weights).1);
     for _ in 0..MOST_PASSES {
         let before = score;
         let axes = (0..features).map(|axis| (0..features).map(|i| f32::from(i == axis)).collect());
@@ -77,7 +77,7 @@ fn climb(
 /// The best score on the line `weights + step * direction`, and a step that reaches it.
 fn line_search(
     lists: &[&List],
-    metric: &impl Metric,
+    metric: &dyn Metric,
     weights: &[f32],
     direction: &[f32],
 ) -> (f64, f32) {
@@ -96,12 +96,12 @@ fn line_search(
         .collect();
     changes.sort_by(|a, b| a.0.total_cmp(&b.0));
 
-    let mut best = (metric.score(&corpus), changes.first().map_or(0.0, |first| first.0 - MARGIN));
+    let mut best = (merit(metric, &corpus), changes.first().map_or(0.0, |first| first.0 - MARGIN));
     for (i, &(step, list, from, to)) in changes.iter().enumerate() {
         accumulate(&mut corpus, list.statistics(from), -1.0);
         accumulate(&mut corpus, list.statistics(to), 1.0);
         let next = changes.get(i + 1).map_or(step + 2.0 * MARGIN, |next| next.0);
-        let (score, middle) = (metric.score(&corpus), step.midpoint(next));
+        let (score, middle) = (merit(metric, &corpus), step.midpoint(next));
         // An interval that rounding could miss is no use.
         if next - step > 1e-5 * step.abs().max(1.0)
             && (score > best.0 || (score == best.0 && middle.abs() < best.1.abs()))

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use rayon::prelude::*;
 use tolmach_eval::{Metric, accumulate};
 
-use crate::list::{List, argmax, choose};
+use crate::list::{List, argmax, choose, merit};
 
 /// Passes over the lists.
 const EPOCHS: usize = 20;
@@ -17,7 +17,7 @@ const WORDS: f64 = 20.0;
 /// The average weights of the epoch that scores best.
 pub(crate) fn optimize(
     lists: &[&List],
-    metric: &impl Metric,
+    metric: &dyn Metric,
     start: Vec<f32>,
     mut random: Rng,
 ) -> Vec<f32> {
@@ -29,7 +29,7 @@ pub(crate) fn optimize(
     let mut scores = Vec::new();
     for epoch in 0..=EPOCHS {
         let (chosen, corpus) = choose(lists, &average);
-        let score = metric.score(&corpus);
+        let score = merit(metric, &corpus);
         if epoch > 0 && score > best.0 {
             best = (score, average.clone());
         }
@@ -47,7 +47,7 @@ pub(crate) fn optimize(
                     .zip(&rest)
                     .zip(statistics)
                     .for_each(|((with, rest), own)| *with = rest + own);
-                ((metric.score(&with) - score) * scale) as f32
+                ((merit(metric, &with) - score) * scale) as f32
             }));
         });
         random.shuffle(&mut order);

@@ -1,28 +1,29 @@
 //! Both optimisers find weights that were hidden in made-up n-best lists.
 
-use tolmach_eval::Metric;
+use tolmach_eval::{Metric, Scorer};
 use tolmach_tune::{List, Method, score};
 
 /// The share of sentences that are right.
 struct Accuracy;
 
 impl Metric for Accuracy {
-    type References = String;
-
-    fn name(&self) -> &'static str {
-        "accuracy"
+    fn name(&self) -> String {
+        "accuracy".to_owned()
     }
 
     fn settings(&self) -> String {
         String::new()
     }
 
-    fn prepare(&self, references: &[&str]) -> String {
-        references[0].to_owned()
+    fn width(&self) -> usize {
+        2
     }
 
-    fn statistics(&self, hypothesis: &str, reference: &String) -> Vec<f64> {
-        vec![f64::from(hypothesis == reference), 1.0]
+    fn prepare(&self, references: &[&str]) -> Scorer {
+        let reference = references[0].to_owned();
+        Box::new(move |hypothesis, out| {
+            out.copy_from_slice(&[f64::from(hypothesis == reference), 1.0])
+        })
     }
 
     fn score(&self, statistics: &[f64]) -> f64 {

@@ -2,6 +2,7 @@
 
 mod decode;
 mod phrases;
+mod score;
 mod stages;
 mod workshop;
 
@@ -36,6 +37,8 @@ pub struct Bench {
     runs: NonZeroUsize,
     #[command(flatten, next_help_heading = "Decoding")]
     decode: decode::Options,
+    #[command(flatten, next_help_heading = "Scoring")]
+    score: score::Options,
 }
 
 /// One program's time on one task.
@@ -52,17 +55,24 @@ impl Bench {
     pub fn run(self) -> Result<()> {
         let manifest = crate::manifest(&self.corpus)?;
         let name = manifest.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let out =
-            self.out.unwrap_or_else(|| Path::new("experiments").join(format!("bench-{name}")));
-        let plan = Experiment { manifest, data: self.data, out: out.clone(), ..Default::default() }
-            .plan(&|_| {})?;
+        let out = self
+            .out
+            .clone()
+            .unwrap_or_else(|| Path::new("experiments").join(format!("bench-{name}")));
+        let plan = Experiment {
+            manifest,
+            data: self.data.clone(),
+            out: out.clone(),
+            ..Default::default()
+        }
+        .plan(&|_| {})?;
         let workshop = Workshop::new(&plan, &out.join("bench-files"), self.runs.get())?;
 
         let mut stdout = std::io::stdout();
         writeln!(stdout, "{} threads", rayon::current_num_threads())?;
         let mut rows: Vec<Row> = Vec::new();
         for stage in if self.stages.is_empty() { Stage::value_variants() } else { &self.stages } {
-            for row in stage.run(&workshop, || self.decode.run(&workshop, &out))? {
+            for row in stage.run(&workshop, &self, &out)? {
                 if rows.is_empty() {
                     writeln!(stdout, "\n{name:<28}{:>9}{:>8}", "seconds", "ratio")?;
                 }

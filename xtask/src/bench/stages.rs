@@ -1,10 +1,12 @@
 //! What is timed for each stage, and against which peers.
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 use serde_json::Value;
 
-use super::{Row, Workshop};
+use super::{Bench, Row, Workshop};
 
 const ALIGN: &str = "tolmach align words tokens.{from} tokens.{to} > tolmach.links";
 
@@ -21,7 +23,7 @@ pub enum Stage {
     Phrases,
     /// A 5-gram model and its queries, beside KenLM
     Lm,
-    /// BLEU and chrF, beside sacreBLEU
+    /// The metrics and the paired tests, beside sacreBLEU
     Score,
     /// Training, tuning and translating, beside moses_baseline.py
     Pipeline,
@@ -31,14 +33,14 @@ pub enum Stage {
 
 impl Stage {
     /// The stage's rows of the table of times. Decoding has a table of its own.
-    pub fn run(self, workshop: &Workshop, decode: impl FnOnce() -> Result<()>) -> Result<Vec<Row>> {
+    pub fn run(self, workshop: &Workshop, bench: &Bench, out: &Path) -> Result<Vec<Row>> {
         match self {
             Stage::Align => align(workshop),
             Stage::Sentences => sentences(workshop),
             Stage::Phrases => super::phrases::run(workshop),
-            Stage::Decode => decode().map(|()| Vec::new()),
+            Stage::Decode => bench.decode.run(workshop, out).map(|()| Vec::new()),
             Stage::Lm => lm(workshop),
-            Stage::Score => score(workshop),
+            Stage::Score => bench.score.run(workshop),
             Stage::Pipeline => pipeline(workshop),
         }
     }
@@ -132,29 +134,6 @@ fn lm(workshop: &Workshop) -> Result<Vec<Row>> {
         }
     }
     Ok(rows)
-}
-
-/// Scores the test set's reference with a word dropped here and there, as a stand-in for a system.
-fn score(workshop: &Workshop) -> Result<Vec<Row>> {
-    let reference = format!("{}.{{to}}", workshop.tests[0]);
-    let spoil = |(i, line): (usize, &str)| {
-        line.split(' ')
-            .enumerate()
-            .filter(|(j, _)| (i + j) % 5 != 0)
-            .map(|(_, word)| word)
-            .collect::<Vec<_>>()
-            .join(" ")
-            + "\n"
-    };
-    std::fs::write(
-        workshop.folder.join("system"),
-        workshop.read(&reference)?.lines().enumerate().map(spoil).collect::<String>(),
-    )?;
-    let (ours, theirs) = (
-        format!("tolmach score system --ref {reference}"),
-        format!("sacrebleu {reference} -i system -m bleu chrf"),
-    );
-    workshop.race("score", &[("tolmach", &ours), ("sacreBLEU", &theirs)])
 }
 
 fn pipeline(workshop: &Workshop) -> Result<Vec<Row>> {

@@ -36,10 +36,11 @@ impl Workshop {
     /// `tokens.LANG` and, for fast_align, `tokens.both`.
     pub fn new(plan: &Plan, folder: &Path, runs: usize) -> Result<Workshop> {
         fs::create_dir_all(folder)?;
+        let (_, training) = &plan.systems[0];
         let workshop = Workshop {
             folder: folder.to_owned(),
             tests: plan.tests.iter().map(|(name, _)| name.clone()).collect(),
-            languages: plan.training.choose_languages(&|_| {}).map(|language| language.to_string()),
+            languages: training.choose_languages(&|_| {}).map(|language| language.to_string()),
             tolmach: build_tolmach()?,
             runs,
         };
@@ -49,14 +50,13 @@ impl Workshop {
             "a benchmark needs two different languages and a test set"
         );
         let mut train = References { source: Vec::new(), references: vec![Vec::new()] };
-        for files in plan.training.files() {
+        for files in training.files() {
             let lines = files.read()?;
             let [source, target] = lines.sides().map(|side| side.into_iter().map(str::to_owned));
             train.source.extend(source);
             train.references[0].extend(target);
         }
-        let dev =
-            References::read(plan.training.dev.as_ref().context("a benchmark needs a dev set")?)?;
+        let dev = References::read(training.dev.as_ref().context("a benchmark needs a dev set")?)?;
         for (name, set) in [("train", &train), ("dev", &dev)]
             .into_iter()
             .chain(plan.tests.iter().map(|(name, set)| (name.as_str(), set)))

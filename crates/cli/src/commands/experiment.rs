@@ -3,9 +3,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use tolmach_pipeline::Report;
+use tolmach_pipeline::{Report, Sample, SystemReport};
 
 use super::resources::{ClusterOptions, MemoryOptions};
+use super::score::print::Printer;
 use crate::output::{bytes, to_stdout};
 use crate::progress::Reporter;
 
@@ -61,50 +62,45 @@ pub fn run_experiment(
     let report = experiment.run(&|event| reporter.show(event))?;
     to_stdout(|out| {
         print(&report, out)?;
-        Ok(writeln!(
-            out,
-            "\nmodel   {}\nreport  {}",
-            experiment.model().display(),
-            experiment.report().display()
-        )?)
+        writeln!(out)?;
+        for system in &report.systems {
+            writeln!(out, "model   {}", experiment.model(&system.name).display())?;
+        }
+        Ok(writeln!(out, "report  {}", experiment.report().display())?)
     })
 }
 
 fn print(report: &Report, out: &mut dyn Write) -> std::io::Result<()> {
-    let Report { experiment, from, to, pairs, threads, credit, .. } = report;
+    let Report { experiment, from, to, threads, credit, systems } = report;
+    let (main, pairs) = (&systems[0], systems[0].pairs);
     writeln!(out, "\n{experiment}: {from} to {to}, {pairs} pairs, {threads} threads")?;
     if !credit.is_empty() {
         writeln!(out, "{credit}")?;
     }
     writeln!(out, "\n{:<16}{:>9}{:>13}", "stage", "seconds", "peak memory")?;
-    for stage in &report.stages {
-        let cached = if stage.cached { "  unchanged" } else { "" };
-        writeln!(
-            out,
-            "{:<16}{:>9.2}{:>13}{cached}",
-            stage.stage,
-            stage.seconds,
-            bytes(stage.peak_bytes as u64)
-        )?;
+    for stage in &main.stages {
+        let (cached, peak) =
+            (if stage.cached { "  unchanged" } else { "" }, bytes(stage.peak_bytes as u64));
+        writeln!(out, "{:<16}{:>9.2}{peak:>13}{cached}", stage.stage, stage.seconds)?;
     }
-    writeln!(
-        out,
-        "{:<16}{:>9.2}",
-        "total",
-        report.stages.iter().map(|stage| stage.seconds).sum::<f64>()
-    )?;
-    for test in &report.tests {
-        let scores: Vec<String> = test
-            .scores
-            .iter()
-            .map(|score| format!("{} {:.2}", score.metric, score.score))
-            .collect();
-        writeln!(out, "\n{}, {} sentences: {}", test.name, test.sentences, scores.join(", "))?;
-        for sample in &test.samples {
+    writeln!(out, "{:<16}{:>9.2}", "total", main.seconds())?;
+    for (index, test) in main.tests.iter().enumerate() {
+        if systems.len() > 1 {
+            let of_system =
+                |system: &SystemReport| (system.name.clone(), system.tests[index].scores.clone());
+            let (names, scores): (Vec<_>, Vec<_>) = systems.iter().map(of_system).unzip();
+            writeln!(out, "\n{}, {} sentences:\n", test.name, test.sentences)?;
+            Printer::default().table(out, &names, &scores)?;
+            continue;
+        }
+        let scores =
+            test.scores.iter().map(|one| format!("{} {:.*}", one.metric, one.decimals, one.score));
+        let scores = scores.collect::<Vec<_>>().join(", ");
+        writeln!(out, "\n{}, {} sentences: {scores}", test.name, test.sentences)?;
+        for Sample { source, translation, reference, .. } in &test.samples {
             writeln!(
                 out,
-                "\n  source     {}\n  output     {}\n  reference  {}",
-                sample.source, sample.translation, sample.reference
+                "\n  source     {source}\n  output     {translation}\n  reference  {reference}"
             )?;
         }
     }

@@ -7,7 +7,7 @@ mod lm;
 mod moses;
 mod phrases;
 pub mod resources;
-mod score;
+pub mod score;
 mod tokenize;
 mod train;
 mod translate;
@@ -26,7 +26,7 @@ pub enum Command {
     /// Tune the weights of a model on a dev set
     Tune(tune::Tune),
     /// Score translations against references
-    Score(score::Score),
+    Score(Box<score::Score>),
     /// Train, tune, test and report, as a TOML file describes
     Experiment(experiment::Experiment),
     /// Align parallel text

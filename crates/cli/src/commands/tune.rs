@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use tolmach_eval::MetricName;
 use tolmach_pipeline::{References, Settings, TuneSettings};
 use tolmach_translator::Model;
 use tolmach_tune::Method;
@@ -11,6 +12,9 @@ use crate::progress::{Reporter, say};
 
 #[derive(Debug, Args)]
 pub struct TuneOptions {
+    /// What the weights are to be good for
+    #[arg(long, alias = "tune-metric", value_enum, ignore_case = true, default_value_t)]
+    metric: MetricName,
     /// The optimiser
     #[arg(long, value_enum, default_value_t)]
     tuner: Method,
@@ -24,7 +28,12 @@ pub struct TuneOptions {
 
 impl TuneOptions {
     pub fn settings(&self) -> TuneSettings {
-        TuneSettings { method: self.tuner, rounds: self.rounds, ..TuneSettings::default() }
+        TuneSettings {
+            metric: self.metric,
+            method: self.tuner,
+            rounds: self.rounds,
+            ..TuneSettings::default()
+        }
     }
 }
 

@@ -5,8 +5,12 @@ mod corpora;
 mod faults;
 mod moses;
 #[cfg(unix)]
+mod pages;
+#[cfg(unix)]
 mod pipes;
 mod resources;
+mod sacrebleu;
+mod score;
 mod shared;
 #[cfg(unix)]
 mod slurm;

@@ -137,17 +137,20 @@ fn ngram_probabilities_equal_those_of_kenlm() {
 
 #[test]
 #[ignore = "needs ../shared"]
-fn bleu_and_chrf_equal_those_of_sacrebleu() {
+fn every_score_equals_that_of_sacrebleu() {
     let expected: Vec<Value> =
         serde_json::from_slice(&std::fs::read(shared("data/metrics/sacrebleu.json")).unwrap())
             .unwrap();
-    let is_default = |row: &&Value| {
-        row["metric"] != "TER"
-            && row["options"].as_object().unwrap().values().all(|value| value == "13a")
-    };
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let mut checked = 0;
-    for row in expected.iter().filter(is_default) {
+    for row in &expected {
+        let option = |(name, value): (&String, &Value)| match &**name {
+            "tokenize" => format!(" --tokenize {}", text(value)),
+            "lowercase" if value == true => " --lowercase".to_owned(),
+            "word_order" => format!(" --chrf-word-order {value}"),
+            _ => panic!("{row}"),
+        };
+        let options: String = row["options"].as_object().unwrap().iter().map(option).collect();
         let references: String = row["refs"]
             .as_array()
             .unwrap()
@@ -155,7 +158,7 @@ fn bleu_and_chrf_equal_those_of_sacrebleu() {
             .map(|name| format!(" --ref ref.{}.gz", text(name)))
             .collect();
         let arguments = format!(
-            "score systems/{}.gz --json --metric {}{references}",
+            "score systems/{}.gz --json --details --metric {}{references}{options}",
             text(&row["system"]),
             text(&row["metric"])
         );
@@ -173,9 +176,38 @@ fn bleu_and_chrf_equal_those_of_sacrebleu() {
             text(&found[0]["signature"]).split("version").next(),
             text(&row["signature"]).split("version").next()
         );
+        for (name, value) in row["details"].as_object().into_iter().flatten() {
+            let ours = &found[0]["details"][name];
+            let gap = ours.as_f64().zip(value.as_f64()).map(|(ours, theirs)| (ours - theirs).abs());
+            assert!(gap.map_or(ours == value, |gap| gap < 1e-9), "{found} for {row}");
+        }
         checked += 1;
     }
-    assert_eq!(checked, 79);
+    assert_eq!(checked, 100);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_tables_of_mteval_are_printed_digit_for_digit() {
+    let table = |text: &str| {
+        let lines = text.lines().skip_while(|line| !line.starts_with("NIST score"));
+        lines.take_while(|line| !line.starts_with("MT eval")).collect::<Vec<_>>().join("\n")
+    };
+    for (system, references) in
+        ["Facebook-AI", "Online-B"].into_iter().flat_map(|one| [(one, "A"), (one, "AB")])
+    {
+        for (case, option) in [("case", ""), ("nocase", "--lowercase")] {
+            let printed =
+                shared(&format!("data/metrics/mteval/{system}.ref{references}.{case}.txt"));
+            let expected = table(&std::fs::read_to_string(printed).unwrap());
+            let arguments = format!("score {system}.sgm --ref ref.{references}.sgm {option}");
+            let found =
+                run_in("data/metrics/mteval", &format!("{arguments} --format mteval"), None);
+            assert_eq!(table(&found), expected);
+            let nist = run_in("data/metrics/mteval", &format!("{arguments} -m nist -b"), None);
+            assert!(expected.starts_with(&format!("NIST score = {} ", nist.trim())), "{nist}");
+        }
+    }
 }
 
 #[test]

@@ -143,3 +143,29 @@ fn every_command_has_an_example() {
     check(&tolmach_cli::Cli::command());
     assert!(Sandbox::new().stdout("completions bash").contains("--monolingual"));
 }
+
+#[test]
+fn tuning_improves_the_metric_that_it_aims_at() {
+    let sandbox = Sandbox::new();
+    sandbox.stdout("train train.fr train.en --rounds 0 --out m");
+    // Weights that favour long output, which every metric dislikes.
+    let mut weights = tolmach_translator::Model::open(sandbox.path("m")).unwrap().weights;
+    let word_penalty = weights["translation"].len() + weights["phrase_penalty"].len();
+    weights.as_mut_slice()[word_penalty] = -3.0;
+    for (metric, sign) in [("chrf", 1.0), ("nist", 1.0), ("ter", -1.0), ("wer", -1.0)] {
+        tolmach_translator::Model::save_weights(&sandbox.path("m"), &weights).unwrap();
+        let score = || -> f64 {
+            let output = sandbox.stdout("translate m dev.fr --beam 30");
+            sandbox
+                .run(&format!("score --ref dev.en -b -m {metric}"), &output)
+                .0
+                .trim()
+                .parse()
+                .unwrap()
+        };
+        let before = score();
+        let log = sandbox.run(&format!("tune m dev.fr dev.en --rounds 3 --metric {metric}"), "").1;
+        assert!(log.to_lowercase().contains(&format!("dev {metric}")), "{log}");
+        assert!(sign * (score() - before) > 0.05 * before, "{metric}: {before}, then {}", score());
+    }
+}

@@ -67,7 +67,7 @@ struct Task {
     model: PathBuf,
     ini: PathBuf,
     input: Lines,
-    reference: Option<(TestSet<Bleu>, Language)>,
+    reference: Option<(TestSet, Language)>,
 }
 
 impl Options {

@@ -1,0 +1,44 @@
+//! The page of an experiment.
+
+use askama::Template;
+
+use super::Comparison;
+use super::chart::Chart;
+use crate::{Report, SystemReport};
+
+#[derive(Template)]
+#[template(path = "experiment.html")]
+struct ExperimentPage<'a> {
+    report: &'a Report,
+    comparisons: Vec<(String, Comparison)>,
+}
+
+/// `comparisons` has one for each test set, with its name.
+pub(crate) fn experiment_page(report: &Report, comparisons: Vec<(String, Comparison)>) -> String {
+    ExperimentPage { report, comparisons }.to_string()
+}
+
+fn numbered(count: usize) -> Vec<String> {
+    (1..=count).map(|number| number.to_string()).collect()
+}
+
+impl SystemReport {
+    /// The share of the longest stage's time, in percent.
+    fn share(&self, seconds: &f64) -> f64 {
+        100.0 * seconds / self.stages.iter().map(|stage| stage.seconds).fold(1e-9, f64::max)
+    }
+
+    fn em_chart(&self) -> Option<Chart> {
+        let curve = |(side, name): (usize, &str)| {
+            (name.to_owned(), self.log_likelihoods.iter().map(|both| both[side]).collect())
+        };
+        let curves = ["forward", "reverse"].into_iter().enumerate().map(curve).collect();
+        Chart::new("Log likelihood by iteration", numbered(self.log_likelihoods.len()), curves)
+    }
+
+    fn tuning_chart(&self) -> Option<Chart> {
+        let tuned = self.tuned.as_ref()?;
+        let curve = (format!("dev {}", tuned.metric), tuned.dev_scores.clone());
+        Chart::new("Dev score by round", numbered(tuned.dev_scores.len()), vec![curve])
+    }
+}
