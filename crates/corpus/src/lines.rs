@@ -83,6 +83,12 @@ impl Lines {
     }
 }
 
+impl From<String> for Lines {
+    fn from(text: String) -> Lines {
+        Lines(text.into())
+    }
+}
+
 /// Reads lines as they arrive.
 pub struct LineReader {
     name: String,

@@ -1,6 +1,9 @@
 //! Files and pipes with equally many lines, read in step and in bounded memory.
 
 use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::time::Duration;
@@ -22,12 +25,41 @@ enum Source {
     Ended,
 }
 
+/// Batches that a pipe has given before their turn. They wait on disk.
+#[derive(Default)]
+struct Backlog {
+    file: Option<File>,
+    /// Where each is in the file.
+    batches: VecDeque<Range<u64>>,
+}
+
+impl Backlog {
+    fn push(&mut self, lines: &Lines) -> io::Result<()> {
+        let file = match &mut self.file {
+            Some(file) => file,
+            none => none.insert(tempfile::tempfile()?),
+        };
+        let start = file.seek(SeekFrom::Start(self.batches.back().map_or(0, |last| last.end)))?;
+        self.batches.push_back(start..start + lines.as_str().len() as u64);
+        file.write_all(lines.as_str().as_bytes())
+    }
+
+    fn pop(&mut self) -> io::Result<Option<Lines>> {
+        let (Some(file), Some(bytes)) = (&mut self.file, self.batches.pop_front()) else {
+            return Ok(None);
+        };
+        file.seek(SeekFrom::Start(bytes.start))?;
+        Ok(Some(io::read_to_string(file.take(bytes.end - bytes.start))?.into()))
+    }
+}
+
 struct Input {
     name: String,
     source: Source,
-    batches: VecDeque<Lines>,
-    /// The bytes and the lines of the first batch that have not been handed out.
+    batch: Lines,
+    /// The bytes and the lines of that batch which have not been handed out.
     left: [usize; 2],
+    backlog: Backlog,
 }
 
 impl Input {
@@ -47,11 +79,17 @@ impl Input {
             });
             Source::Pipe(batches)
         };
-        Ok(Input { name: display_name(path), source, batches: VecDeque::new(), left: [0; 2] })
+        Ok(Input {
+            name: display_name(path),
+            source,
+            batch: Lines::default(),
+            left: [0; 2],
+            backlog: Backlog::default(),
+        })
     }
 
     fn is_waiting(&self) -> bool {
-        self.batches.is_empty() && !matches!(self.source, Source::Ended)
+        self.left[0] == 0 && !matches!(self.source, Source::Ended)
     }
 
     fn is_pipe(&self) -> bool {
@@ -69,29 +107,33 @@ impl Input {
             Source::Ended => None,
         };
         match batch {
-            Some(lines) => self.batches.push_back(lines),
+            Some(lines) if self.left[0] == 0 => self.begin(lines),
+            Some(lines) => self.backlog.push(&lines).map_err(|cause| self.cannot_wait(cause))?,
             None => self.source = Source::Ended,
         }
-        self.measure();
         Ok(true)
     }
 
-    fn measure(&mut self) {
-        if let (Some(first), [0, _]) = (self.batches.front(), self.left) {
-            self.left = [first.as_str().len(), first.count()];
-        }
+    fn begin(&mut self, lines: Lines) {
+        (self.left, self.batch) = ([lines.as_str().len(), lines.count()], lines);
     }
 
-    fn drop_used(&mut self) {
-        if self.left[0] == 0 {
-            self.batches.pop_front();
-            self.measure();
+    fn catch_up(&mut self) -> Result<(), ReadError> {
+        if self.left[0] == 0
+            && let Some(lines) = self.backlog.pop().map_err(|cause| self.cannot_wait(cause))?
+        {
+            self.begin(lines);
         }
+        Ok(())
+    }
+
+    fn cannot_wait(&self, cause: io::Error) -> ReadError {
+        ReadError::Io { name: format!("the temporary copy of {}", self.name), cause }
     }
 }
 
-fn unused(batches: &VecDeque<Lines>, bytes: usize) -> &str {
-    batches.front().map_or("", |first| &first.as_str()[first.as_str().len() - bytes..])
+fn unused(batch: &Lines, bytes: usize) -> &str {
+    &batch.as_str()[batch.as_str().len() - bytes..]
 }
 
 /// Reads the same lines of several inputs as they arrive.
@@ -110,7 +152,7 @@ impl ParallelReader {
 
     /// Waits until each input has a line at hand or has ended.
     fn fill(&mut self) -> Result<(), ReadError> {
-        self.inputs.iter_mut().for_each(Input::drop_used);
+        self.inputs.iter_mut().try_for_each(Input::catch_up)?;
         let files =
             self.inputs.par_iter_mut().filter(|input| input.is_waiting() && !input.is_pipe());
         // Collected first, so that the error is the first file's whatever the threads do.
@@ -131,7 +173,7 @@ impl ParallelReader {
     /// The text of each input that is next, with at least a line unless it has ended.
     pub fn peek(&mut self) -> Result<Vec<&str>, ReadError> {
         self.fill()?;
-        Ok(self.inputs.iter().map(|input| unused(&input.batches, input.left[0])).collect())
+        Ok(self.inputs.iter().map(|input| unused(&input.batch, input.left[0])).collect())
     }
 
     /// Equally many lines of each input, waiting only if there is none. `None` at the end.
@@ -145,8 +187,8 @@ impl ParallelReader {
             return BitextError::unless_equal(names.zip(counts)).map(|()| None);
         }
         self.done += count;
-        let take = self.inputs.iter_mut().map(|Input { batches, left, .. }| {
-            let text = unused(batches, left[0]);
+        let take = self.inputs.iter_mut().map(|Input { batch, left, .. }| {
+            let text = unused(batch, left[0]);
             let end = memchr::memchr_iter(b'\n', text.as_bytes()).nth(count - 1);
             let taken = &text[..end.map_or(text.len(), |end| end + 1)];
             *left = [left[0] - taken.len(), left[1] - count];
@@ -165,7 +207,7 @@ impl ParallelReader {
     fn drain(&mut self, mut take: impl FnMut(usize, &str)) -> Result<(), ReadError> {
         while self.peek()?.iter().any(|text| !text.is_empty()) {
             for (index, input) in self.inputs.iter_mut().enumerate() {
-                take(index, unused(&input.batches, std::mem::take(&mut input.left)[0]));
+                take(index, unused(&input.batch, std::mem::take(&mut input.left)[0]));
             }
         }
         Ok(())

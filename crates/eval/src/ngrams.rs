@@ -17,7 +17,7 @@ pub(crate) enum Ngrams {
 
 impl Ngrams {
     pub fn new(references: Vec<Vec<u32>>, order: usize) -> Ngrams {
-        if order <= 8 && references.iter().all(|symbols| symbols.len() <= LONGEST_FOR_MASKS) {
+        if order <= 6 && references.iter().all(|symbols| symbols.len() <= LONGEST_FOR_MASKS) {
             Ngrams::Short(references)
         } else {
             Ngrams::Long(Trie::of_most(&references, order))
@@ -30,7 +30,7 @@ impl Ngrams {
         match self {
             _ if order == 0 => {}
             Ngrams::Short(references) if order <= 4 => tell(&count::<4>(references, hypothesis)),
-            Ngrams::Short(references) => tell(&count::<8>(references, hypothesis)),
+            Ngrams::Short(references) => tell(&count::<6>(references, hypothesis)),
             Ngrams::Long(trie) => {
                 let mut counts = vec![0; order];
                 trie.clip(hypothesis, |n, _, matches| counts[n] += u64::from(matches));
@@ -45,48 +45,64 @@ pub(crate) fn total(length: usize, n: usize) -> f64 {
     length.saturating_sub(n) as f64
 }
 
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw+avx512dq+bmi1", "x86_64+avx2+bmi1"))]
 fn count<const N: usize>(references: &[Vec<u32>], hypothesis: &[u32]) -> [u64; N] {
-    // Every reference serves the copies of an n-gram in the same order, so the one that has most
-    // serves all that the others do.
-    let both = |mut all: Vec<[u64; N]>, next: Vec<[u64; N]>| {
-        all.as_flattened_mut().iter_mut().zip(next.as_flattened()).for_each(|(a, b)| *a &= b);
-        all
-    };
-    let each = references.iter().map(|reference| unmatched(reference, hypothesis));
-    let add =
-        |counts: [u64; N], open: &[u64; N]| std::array::from_fn(|n| counts[n] + (!open[n] & 1));
-    each.reduce(both).unwrap_or_default().iter().fold([0; N], add)
+    let length = hypothesis.len();
+    let mut buffer = vec![0; 3 * N * length];
+    let mut rest = &mut buffer[..];
+    // Each has a row for each order, and in it a cell for each start in the hypothesis.
+    let [places, taken, matched] =
+        [(); 3].map(|()| rest.split_off_mut(..N * length).unwrap_or_default());
+    for reference in references {
+        let (mut block, mut rest) = (Block::new(reference), &reference[..]);
+        while !rest.is_empty() && length > 0 {
+            // Blocks overlap, so that each n-gram lies whole in the one where it may start.
+            let starts = if rest.len() <= 64 { rest.len() } else { 64 - (N - 1) };
+            block.holding(&rest[..rest.len().min(64)], |block| {
+                places
+                    .iter_mut()
+                    .zip(hypothesis)
+                    .for_each(|(cell, &symbol)| *cell = block.positions(symbol));
+            });
+            for n in 1..N {
+                let (shorter, row) = places[(n - 1) * length..].split_at_mut(length);
+                let pairs = shorter.iter().zip(&shorter[1..]);
+                row.iter_mut().zip(pairs).for_each(|(cell, (here, next))| *cell = here & next >> 1);
+            }
+            places.iter_mut().zip(&*taken).for_each(|(cell, taken)| *cell &= !taken);
+            take_places::<N>(places, u64::MAX >> (64 - starts));
+            for (taken, &cell) in taken.iter_mut().zip(&*places) {
+                *taken |= u64::from(cell != 0).wrapping_neg();
+            }
+            rest = &rest[starts..];
+        }
+        // Every reference serves the copies of an n-gram in the same order, so the one that has most
+        // serves all that the others do.
+        matched
+            .iter_mut()
+            .zip(&mut *taken)
+            .for_each(|(matched, taken)| *matched |= std::mem::take(taken) & 1);
+    }
+    let mut counts = [0; N];
+    for (count, row) in counts.iter_mut().zip(matched.chunks(length.max(1))) {
+        *count = row.iter().sum();
+    }
+    counts
 }
 
-/// For each start in `hypothesis` and each order, all ones if that n-gram is left without a match.
-/// Each takes the first place in the reference that has it and is still free.
-#[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw+avx512dq", "x86_64+avx2"))]
-fn unmatched<const N: usize>(reference: &[u32], hypothesis: &[u32]) -> Vec<[u64; N]> {
-    let mut open = vec![[u64::MAX; N]; hypothesis.len()];
-    let (mut block, mut rest) = (Block::new(reference), reference);
-    while !rest.is_empty() {
-        // Blocks overlap, so that each n-gram lies whole in the one where it may start.
-        let starts = if rest.len() <= 64 { rest.len() } else { 64 - (N - 1) };
-        let mut free = [u64::MAX >> (64 - starts); N];
-        block.holding(
-            &rest[..rest.len().min(64)],
-            #[inline(always)]
-            |block| {
-                let mut places = [0; N];
-                for (&symbol, open) in hypothesis.iter().zip(&mut open).rev() {
-                    let (here, next) = (block.positions(symbol), places);
-                    for n in 0..N {
-                        places[n] = if n == 0 { here } else { here & next[n - 1] >> 1 };
-                        let offered = places[n] & free[n] & open[n];
-                        free[n] ^= offered & offered.wrapping_neg();
-                        open[n] &= u64::from(offered != 0).wrapping_sub(1);
-                    }
-                }
-            },
-        );
-        rest = &rest[starts..];
+/// Each n-gram in turn takes the first of its places that is still free. Its cell is left 0 if none is.
+/// The orders go side by side, since each step waits for the one before.
+#[inline(always)]
+fn take_places<const N: usize>(mut places: &mut [u64], free: u64) {
+    let (length, mut free) = (places.len() / N, [free; N]);
+    let mut rows =
+        [(); N].map(|()| &mut places.split_off_mut(..length).unwrap_or_default()[..length]);
+    for start in 0..length {
+        for (row, free) in rows.iter_mut().zip(&mut free) {
+            row[start] &= *free;
+            *free ^= row[start] & row[start].wrapping_neg();
+        }
     }
-    open
 }
 
 #[cfg(test)]
@@ -97,7 +113,7 @@ mod tests {
     fn masks_and_trie_both_give_the_clipped_counts() {
         let mut random = fastrand::Rng::with_seed(1);
         for round in 0..200 {
-            let (symbols, order) = (random.u32(1..6), random.usize(1..=8));
+            let (symbols, order) = (random.u32(1..6), random.usize(1..=6));
             let mut text = || (0..random.usize(..200)).map(|_| random.u32(..symbols)).collect();
             let (hypothesis, references): (Vec<u32>, Vec<Vec<u32>>) =
                 (text(), (0..=round % 3).map(|_| text()).collect());

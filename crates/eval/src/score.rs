@@ -17,6 +17,8 @@ pub enum Error {
     Systems { expected: usize, found: usize },
     #[error("resampling needs a scoreboard that keeps its sentences, and has some")]
     NoSentences,
+    #[error("the scores are not those of these lines")]
+    OtherLines,
 }
 
 impl Error {

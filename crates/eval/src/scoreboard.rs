@@ -50,14 +50,6 @@ impl Scoreboard {
         Scoreboard { keeps: true, ..self }
     }
 
-    /// Forgets every line.
-    pub fn clear(&mut self) {
-        self.sum.fill(0.0);
-        self.rows.clear();
-        self.counts.clear();
-        self.references = Count::NoLines;
-    }
-
     /// Scores the next lines, given those of each reference and of each system.
     pub fn add<R: Reference, S: AsRef<str> + Sync>(
         &mut self,

@@ -41,6 +41,16 @@ impl Tokenization {
         }
     }
 
+    /// The one for a language's code, where sacreBLEU does not take `13a`. It splits Japanese and
+    /// Korean with MeCab, which is not here.
+    pub fn of_language(code: &str) -> Option<Tokenization> {
+        match code {
+            "zh" => Some(Tokenization::Zh),
+            "ja" | "ko" => Some(Tokenization::Char),
+            _ => None,
+        }
+    }
+
     /// The words of a line.
     pub fn tokenize(self, line: &str) -> Vec<String> {
         self.words(line, false).iter().map(str::to_owned).collect()

@@ -32,11 +32,22 @@ pub struct Experiment {
     pub slurm: Option<Slurm>,
 }
 
+/// One system of an experiment.
+#[derive(Clone, Debug)]
+pub struct System {
+    /// `main`, or the name of a variant.
+    pub name: String,
+    /// What a variant changes, as TOML.
+    pub changes: String,
+    /// What to train on, and how.
+    pub training: Training,
+}
+
 /// What an experiment is to do.
 #[derive(Clone, Debug)]
 pub struct Plan {
-    /// The name and the training of each system: `main`, and then the variants.
-    pub systems: Vec<(String, Training)>,
+    /// `main`, and then the variants.
+    pub systems: Vec<System>,
     /// The test sets, by name.
     pub tests: Vec<(String, References)>,
     /// How they are scored.
@@ -79,10 +90,9 @@ impl Experiment {
             others.extend(files);
         }
         let system = |(name, manifest): &(String, Manifest)| {
-            Ok((
-                name.clone(),
-                self.training(manifest, &others, progress).map_err(Error::in_system(name))?,
-            ))
+            let training =
+                self.training(manifest, &others, progress).map_err(Error::in_system(name))?;
+            Ok(System { name: name.clone(), changes: manifest.changes.clone(), training })
         };
         let systems = manifests.iter().map(system).collect::<Result<_, Error>>()?;
         Ok(Plan { systems, tests, scoring: main.score.clone(), credit: main.corpus.credit.clone() })
@@ -118,15 +128,17 @@ impl Experiment {
     /// Runs every stage that has no result yet, and saves the report.
     pub fn run(&self, progress: Progress) -> Result<Report, Error> {
         let plan = self.plan(progress)?;
-        plan.systems.iter().try_for_each(|(name, training)| training.check(&self.model(name)))?;
+        plan.systems
+            .iter()
+            .try_for_each(|system| system.training.check(&self.model(&system.name)))?;
         // One folder for all systems, so that a variant repeats only the stages that it changes.
         let mut stages = Stages::new(&self.out.join(MAIN).join("stages"), &self.memory, progress)?;
         let mut systems = Vec::new();
-        for (name, training) in &plan.systems {
+        for system @ System { name, .. } in &plan.systems {
             if plan.systems.len() > 1 {
                 progress(Event::Note(&format!("system {name}")));
             }
-            let tested = self.train_and_test(name, training, &plan.tests, &mut stages);
+            let tested = self.train_and_test(system, &plan.tests, &mut stages);
             systems.push(tested.map_err(Error::in_system(name))?);
         }
         stages.sweep();
@@ -134,7 +146,7 @@ impl Experiment {
         let [from, to] = systems[0].languages.clone();
         let (metrics, mut comparisons) = (metrics_for(systems[0].input, &to), Vec::new());
         for (index, (name, test)) in plan.tests.iter().enumerate() {
-            let names = plan.systems.iter().map(|(name, _)| name.clone()).collect();
+            let names = plan.systems.iter().map(|system| system.name.clone()).collect();
             let outputs = systems
                 .iter()
                 .map(|system| system.outputs[index].iter().map(|line| &*line.text).collect());
@@ -170,8 +182,7 @@ impl Experiment {
 
     fn train_and_test(
         &self,
-        name: &str,
-        training: &Training,
+        System { name, changes, training }: &System,
         test_sets: &[(String, References)],
         stages: &mut Stages,
     ) -> Result<Tested, Error> {
@@ -193,7 +204,8 @@ impl Experiment {
         }
         let languages = [built.model.from().clone(), built.model.to.clone()];
         let report = SystemReport {
-            name: name.to_owned(),
+            name: name.clone(),
+            changes: changes.clone(),
             settings: training.settings.clone(),
             pairs: corpus.pairs,
             left_out: corpus.counts(),

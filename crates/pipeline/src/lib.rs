@@ -40,7 +40,7 @@ pub use corpora::{CorporaError, Corpus};
 pub use download::DownloadError;
 pub use error::Error;
 pub use evaluate::{Sample, SamplePhrase, TestReport};
-pub use experiment::{Experiment, Plan};
+pub use experiment::{Experiment, Plan, System};
 pub use graph::{describe_fallbacks, describe_iteration, run_job};
 pub use manifest::ManifestError;
 pub use memory::Memory;

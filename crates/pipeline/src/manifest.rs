@@ -41,6 +41,9 @@ pub(crate) struct Manifest {
     pub score: Scoring,
     #[serde(default)]
     variants: Table,
+    /// What makes it a variant, as TOML.
+    #[serde(skip)]
+    pub changes: String,
 }
 
 /// Each set is a source file and its translations, or one file that holds both sides.
@@ -124,12 +127,11 @@ impl Manifest {
             key == "settings" || key == "corpus" && value.get("tests").is_none()
         };
         let changes = changes.as_table().filter(|changes| changes.iter().all(is_allowed));
-        merge(
-            &mut table,
-            changes.ok_or("it may change only `settings`, and `corpus` apart from its tests")?,
-        );
+        let changes =
+            changes.ok_or("it may change only `settings`, and `corpus` apart from its tests")?;
+        merge(&mut table, changes);
         let manifest: Manifest = table.try_into().map_err(|error| error.to_string())?;
-        manifest.check().map(|()| manifest)
+        manifest.check().map(|()| Manifest { changes: changes.to_string(), ..manifest })
     }
 
     fn check(&self) -> Result<(), String> {

@@ -33,6 +33,8 @@ pub struct Report {
 pub struct SystemReport {
     /// Its name, which is also that of its folder.
     pub name: String,
+    /// What a variant changes, as TOML.
+    pub changes: String,
     /// The settings, with the defaults filled in.
     pub settings: Settings,
     /// How many pairs were read.
@@ -81,7 +83,9 @@ pub(crate) fn metrics_for(input: Input, language: &Language) -> Metrics {
         Input::Tokenized => metrics.tokenizing(Tokenization::None),
         Input::Raw if language.is_unspaced() => {
             (metrics.ter.normalized, metrics.ter.asian_support) = (true, true);
-            metrics.tokenizing(Tokenization::Char)
+            metrics.tokenizing(
+                Tokenization::of_language(language.code()).unwrap_or(Tokenization::Char),
+            )
         }
         Input::Raw => metrics,
     }

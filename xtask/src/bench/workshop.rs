@@ -36,7 +36,7 @@ impl Workshop {
     /// `tokens.LANG` and, for fast_align, `tokens.both`.
     pub fn new(plan: &Plan, folder: &Path, runs: usize) -> Result<Workshop> {
         fs::create_dir_all(folder)?;
-        let (_, training) = &plan.systems[0];
+        let training = &plan.systems[0].training;
         let workshop = Workshop {
             folder: folder.to_owned(),
             tests: plan.tests.iter().map(|(name, _)| name.clone()).collect(),

@@ -38,7 +38,7 @@ fn in_browser(sandbox: &Sandbox, page: &str) -> String {
 fn check(page: &str, texts: &[&str]) {
     let own = "html head meta title style body main h1 h2 h3 h4 p section div table tbody tr th td small \
                span i b bdi code br figure figcaption svg line text g circle details summary dl dt dd mark \
-               footer nav a ul li !doctype";
+               footer pre nav a ul li !doctype";
     let (mut elements, mut shown) = (BTreeSet::new(), String::new());
     for (tag, text) in page.split('<').skip(1).map(|piece| piece.split_once('>').unwrap()) {
         elements.insert(tag.trim_matches('/').split(' ').next().unwrap().to_lowercase());

@@ -38,9 +38,12 @@ fn every_way_of_naming_the_files_gives_the_same_scores() {
             .collect()
     };
     sandbox.write("both", paste("a", "b"));
-    for arguments in
-        ["a b -i x y -m bleu ter", "-m BLEU ter x y -r a -r b", "both -nr=2 -i x y -m bleu -m ter"]
-    {
+    for arguments in [
+        "a b -i x y -m bleu ter",
+        "a -r b -i x y -m bleu,ter",
+        "-m BLEU ter x y -r a -r b",
+        "both -nr=2 -i x y -m bleu -m ter",
+    ] {
         assert_eq!(
             sandbox.stdout(&format!("--threads 1 score -b {arguments}")),
             expected,
@@ -52,7 +55,7 @@ fn every_way_of_naming_the_files_gives_the_same_scores() {
     assert!(
         failure(&sandbox, "score x -r a -nr 2", "").contains("a, line 1: expected 2 references")
     );
-    assert!(failure(&sandbox, "score -i x", "").contains("no reference"));
+    assert!(failure(&sandbox, "score x", "").contains("no reference"));
     assert!(failure(&sandbox, "score x -r a -pbs", "").contains("at least two"));
     assert!(failure(&sandbox, "score x -r a --report a", "").contains("also an input"));
 }
@@ -160,7 +163,7 @@ const XML: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
 #[test]
 fn sgml_and_xml_are_matched_by_their_ids() {
     let sandbox = sandbox();
-    sandbox.write("ref.sgm", SGML);
+    sandbox.write("ref.sgm", format!("<!DOCTYPE refset>\n<!-- a > b -->\n{SGML}"));
     sandbox.write("sys.xml", XML);
     let all = "-b -w 8 -m bleu chrf ter nist wer";
     let expected = sandbox.stdout(&format!("score x -r a -r b --missing-refs {all}"));
@@ -220,4 +223,17 @@ fn memory_does_not_grow_with_the_lines() {
     assert!(late < early + 12_000, "{early} kB, then {late} kB");
     drop(input);
     assert_eq!(child.wait_with_output().unwrap().stdout, b"100.00\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn one_writer_may_fill_one_pipe_before_it_starts_on_the_other() {
+    let sandbox = sandbox();
+    let text: String = (0..100_000).map(|n| format!("line {n} of many\n")).collect();
+    let made = std::process::Command::new("mkfifo").arg(sandbox.path("pipe")).status().unwrap();
+    assert!(made.success());
+    let mut child = sandbox.command("score -r pipe -m wer -b").spawn().unwrap();
+    sandbox.write("pipe", &text);
+    child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+    assert_eq!(child.wait_with_output().unwrap().stdout, b"0.00\n");
 }

@@ -19,5 +19,5 @@ mod sgml;
 mod table;
 mod xml;
 
-pub use sets::{Entities, Role, Set, SetError, Sets, is_marked_up};
+pub use sets::{Entities, Role, Set, SetError, Sets, is_marked_up, may_be_marked_up};
 pub use table::{Orders, Row, Table};

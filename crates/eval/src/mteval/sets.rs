@@ -50,20 +50,27 @@ pub(super) fn invalid(text: &str, at: usize, message: String) -> SetError {
     SetError::Invalid { line: memchr::memchr_iter(b'\n', before).count() + 1, message }
 }
 
-fn begins_with(text: &str, starts: &[&str]) -> bool {
-    let text = text.trim_start().as_bytes();
-    starts.iter().any(|start| {
-        text.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start.as_bytes()))
-    })
+/// The name of the element that a text begins with, after any declarations and comments.
+fn root(text: &str) -> Option<String> {
+    let mut rest = text.trim_start();
+    while rest.starts_with("<?") || rest.starts_with("<!") {
+        let end = if rest.starts_with("<!--") { "-->" } else { ">" };
+        rest = rest.split_once(end)?.1.trim_start();
+    }
+    let name = rest.strip_prefix('<')?.chars().take_while(char::is_ascii_alphabetic);
+    Some(name.collect::<String>().to_ascii_lowercase())
 }
 
-fn is_xml(text: &str) -> bool {
-    begins_with(text, &["<?xml ", "<!DOCTYPE mteval", "<mteval"])
+/// Whether a text is a test set in SGML or XML, and not plain lines. WMT's `dataset` counts, so that
+/// it is refused and not scored with its tags.
+pub fn is_marked_up(text: &str) -> bool {
+    root(text)
+        .is_some_and(|root| matches!(&*root, "mteval" | "dataset" | "srcset" | "refset" | "tstset"))
 }
 
-/// Whether a file that begins like this is a test set in SGML or XML, and not plain lines.
-pub fn is_marked_up(start: &str) -> bool {
-    is_xml(start) || begins_with(start, &["<srcset", "<refset", "<tstset"])
+/// Whether a text that begins like this could turn out to be marked up.
+pub fn may_be_marked_up(start: &str) -> bool {
+    is_marked_up(start) || ["<?", "<!"].iter().any(|prolog| start.trim_start().starts_with(prolog))
 }
 
 /// The text of one system, one reference or the source.
@@ -152,7 +159,7 @@ impl Sets {
             }
             Ok(())
         };
-        if is_xml(text) {
+        if root(text).is_some_and(|root| root == "mteval") {
             xml::read(text, &mut listen)
         } else {
             sgml::read(text, entities, &mut listen)

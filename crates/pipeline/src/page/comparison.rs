@@ -162,7 +162,7 @@ impl Comparison {
             && scores.iter().all(|system| system.len() == metrics.len())
             && lines.systems.first().is_some_and(|first| first.len() == sentences);
         if !fits || metrics.is_empty() {
-            return Err(tolmach_eval::Error::NoSentences);
+            return Err(tolmach_eval::Error::OtherLines);
         }
         let first = (0..sentences).map(|line| references_of(&lines.references, line)[0]);
         let analysis = Analysis::new(bleu, first);

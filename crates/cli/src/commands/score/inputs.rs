@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use tolmach_corpus::{BitextError, ParallelReader, ReadError, display_name};
 use tolmach_eval::is_space;
-use tolmach_eval::mteval::{Entities, Role, Set, Sets, is_marked_up};
+use tolmach_eval::mteval::{Entities, Role, Set, Sets, is_marked_up, may_be_marked_up};
 use tolmach_pipeline::Translations;
 
 #[derive(Debug, Args)]
@@ -17,7 +17,7 @@ pub struct Inputs {
     #[arg(value_name = "HYP")]
     files: Vec<PathBuf>,
     /// A reference translation. May be repeated
-    #[arg(short, long = "ref", value_name = "REF", required_unless_present = "input")]
+    #[arg(short, long = "ref", value_name = "REF")]
     references: Vec<PathBuf>,
     /// The translations. As in sacreBLEU, the other arguments are then the references
     #[arg(short, long, value_name = "HYP", num_args = 1..)]
@@ -76,17 +76,20 @@ impl File<'_> {
 impl Inputs {
     /// The references first.
     fn files(&self) -> Vec<File<'_>> {
-        let (references, systems) = match (&self.references[..], &self.input[..]) {
-            ([], input) => (&self.files, input.iter().collect::<Vec<_>>()),
-            (_, input) => (&self.references, self.files.iter().chain(input).collect()),
+        let (references, systems) = match &self.input[..] {
+            [] => (self.references.iter().collect::<Vec<_>>(), &self.files),
+            _ => (self.files.iter().chain(&self.references).collect(), &self.input),
         };
         let file = |role, columns| move |path| File { path, role, columns };
         let systems = systems.iter().map(|path| path.as_path());
         let systems = systems.chain(self.is_piped().then_some(Path::new("-")));
-        (references.iter().map(PathBuf::as_path).map(file(Role::Reference, self.num_refs.get())))
-            .chain(systems.map(file(Role::System, 1)))
-            .chain(self.source.as_deref().map(file(Role::Source, 1)))
-            .collect()
+        (references
+            .into_iter()
+            .map(PathBuf::as_path)
+            .map(file(Role::Reference, self.num_refs.get())))
+        .chain(systems.map(file(Role::System, 1)))
+        .chain(self.source.as_deref().map(file(Role::Source, 1)))
+        .collect()
     }
 
     fn is_piped(&self) -> bool {
@@ -106,7 +109,9 @@ impl Inputs {
     ) -> Result<()> {
         let mut files = self.files();
         if files[0].role != Role::Reference {
-            bail!("there is no reference; name one before -i, or with --ref");
+            bail!(
+                "there is no reference; write `score HYP --ref REF`, or `score --ref REF` for standard input"
+            );
         }
         let mut reader = ParallelReader::open(&self.paths())?;
         let starts = reader.peek()?;
@@ -120,9 +125,9 @@ impl Inputs {
         let mut take = |batch: &Translations| {
             let mut references = batch.references.iter().flatten().flatten();
             has_text = has_text || references.any(|line| !line.is_empty());
-            if batch.references[0].is_empty() { Ok(()) } else { take(batch) }
+            if batch.references[0].is_empty() || whole && !has_text { Ok(()) } else { take(batch) }
         };
-        if whole || starts.into_iter().any(is_marked_up) {
+        if whole || starts.into_iter().any(may_be_marked_up) {
             self.read_whole(&files, &reader.read_all()?, entities, &mut take)?;
         } else {
             let mut done = 0;

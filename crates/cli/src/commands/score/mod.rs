@@ -9,9 +9,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use rayon::prelude::*;
 use tolmach_eval::mteval::{Entities, Table};
-use tolmach_eval::{MetricName, Metrics, Scoreboard, Tokenization};
+use tolmach_eval::{MetricName, Metrics, Scoreboard, Smoothing, Tokenization};
 use tolmach_pipeline::Translations;
 
 use crate::output::{check_outputs, to_file, to_stdout};
@@ -68,110 +67,108 @@ impl Score {
         }
     }
 
-    fn check(&self) -> Result<()> {
-        let (format, resamples) =
-            (self.printer.format(), self.resampling.resampling(false).is_some());
-        ensure!(
-            !self.sentence_level || matches!(format, Format::Text | Format::Json),
-            "the scores of sentences are printed as text or JSON"
-        );
-        ensure!(
-            format != Format::Mteval || !resamples && self.metric.is_empty(),
-            "mteval's table has NIST and BLEU alone, without significance; for that, use -m nist bleu"
-        );
-        check_outputs(&self.report, self.inputs.paths())
-    }
-
     pub fn run(self) -> Result<()> {
-        self.check()?;
-        let (tokenization, chosen) = (self.options.tokenization()?, self.metric_names());
+        check_outputs(&self.report, self.inputs.paths())?;
+        let tokenization = self.options.tokenization()?;
         let metrics = self.options.metrics(tokenization, self.sentence_level)?;
-        let resampling = self.resampling.resampling(false);
-        let is_mteval = self.printer.format() == Format::Mteval;
-        let decodes_itself = is_mteval && metrics.bleu.tokenization == Tokenization::V13a;
-        let entities =
-            if decodes_itself && self.report.is_none() { Entities::Keep } else { Entities::Decode };
-        let whole = self.report.is_some() || chosen.contains(&MetricName::Nist);
-        let keeps = self.sentence_level || resampling.is_some() || self.report.is_some();
-
-        let (mut board, mut names, mut signs, mut done) = (None, Vec::new(), Signs::default(), 0);
-        to_stdout(|out| {
-            self.inputs.read(whole, entities, |batch| {
-                ensure!(
-                    batch.names.len() > 1 || !self.resampling.is_paired(),
-                    "a paired test compares systems with the first, so it needs at least two"
-                );
-                signs.add(batch);
-                names.clone_from(&batch.names);
-                if is_mteval {
-                    print_mteval(out, batch, &metrics)?;
-                }
-                if is_mteval && self.report.is_none() {
-                    return Ok(());
-                }
-                let board = board.get_or_insert_with(|| {
-                    let each = chosen.iter().map(|&name| metrics.get(name, &batch.references));
-                    let board = Scoreboard::new(each.collect(), names.len());
-                    if keeps { board.keeping_sentences() } else { board }
-                });
-                board.add(&batch.references, &batch.systems)?;
-                if self.sentence_level {
-                    self.print_sentences(out, &names, board, done)?;
-                    done += board.sentences();
-                    board.clear();
-                }
-                if let (Some(path), Some(resampling)) =
-                    (&self.report, self.resampling.resampling(true))
-                {
-                    let page = batch.page(board, &board.resample(&resampling)?, metrics.bleu)?;
-                    to_file(path, |file| Ok(file.write_all(page.as_bytes())?))?;
-                }
-                Ok(())
-            })?;
-            if !self.force && tokenization != Some(Tokenization::None) {
-                let splits = [MetricName::Bleu, MetricName::Nist, MetricName::Wer];
-                signs.tell(
-                    &names,
-                    tokenization.is_none() && splits.iter().any(|name| chosen.contains(name)),
-                );
-            }
-            match board.filter(|_| !is_mteval) {
-                Some(_) if self.sentence_level && self.printer.format() == Format::Json => {
-                    writeln!(out, "]")?
-                }
-                Some(board) if !self.sentence_level => {
-                    let scores =
-                        resampling.map_or(Ok(board.scores()), |how| board.resample(&how))?;
-                    self.printer.corpus(out, &names, &scores)?;
-                }
-                _ => {}
-            }
-            Ok(())
+        let job = Job { command: &self, chosen: self.metric_names(), metrics, tokenization };
+        to_stdout(|out| match self.printer.format() {
+            Format::Mteval => job.mteval(out),
+            _ if self.sentence_level => job.sentences(out),
+            _ => job.corpus(out),
         })
-    }
-
-    fn print_sentences(
-        &self,
-        out: &mut dyn Write,
-        names: &[String],
-        board: &Scoreboard,
-        done: usize,
-    ) -> Result<()> {
-        let each = (0..board.sentences()).into_par_iter().with_min_len(64);
-        let each = each.map(|index| self.printer.sentence(names, board, index, done + index + 1));
-        for text in each.collect::<Vec<_>>() {
-            out.write_all(text?.as_bytes())?;
-        }
-        Ok(out.flush()?)
     }
 }
 
-fn print_mteval(
-    out: &mut dyn Write,
-    batch: &Translations,
-    Metrics { bleu, .. }: &Metrics,
-) -> Result<()> {
-    let Translations { references, names, systems, .. } = batch;
-    let table = Table::new(bleu.tokenization, bleu.lowercase, references, names, systems)?;
-    Ok(write!(out, "{}\n\n{table}", table.signature)?)
+struct Job<'a> {
+    command: &'a Score,
+    chosen: Vec<MetricName>,
+    metrics: Metrics,
+    tokenization: Option<Tokenization>,
+}
+
+impl Job<'_> {
+    /// Gives `take` the lines a batch at a time, and then warns of what it saw. Gives the systems' names.
+    fn read(
+        &self,
+        entities: Entities,
+        mut take: impl FnMut(&Translations) -> Result<()>,
+    ) -> Result<Vec<String>> {
+        let whole = self.command.report.is_some() || self.chosen.contains(&MetricName::Nist);
+        let (mut names, mut signs) = (Vec::new(), Signs::default());
+        self.command.inputs.read(whole, entities, |batch| {
+            signs.add(batch);
+            names.clone_from(&batch.names);
+            take(batch)
+        })?;
+        if !self.command.force {
+            signs.tell(&names, &self.chosen, &self.metrics, self.tokenization);
+        }
+        Ok(names)
+    }
+
+    fn board(&self, first: &Translations, keeps_sentences: bool) -> Scoreboard {
+        let each = self.chosen.iter().map(|&name| self.metrics.get(name, &first.references));
+        let board = Scoreboard::new(each.collect(), first.names.len());
+        if keeps_sentences { board.keeping_sentences() } else { board }
+    }
+
+    fn corpus(&self, out: &mut dyn Write) -> Result<()> {
+        let Score { printer, report, resampling: options, .. } = self.command;
+        let (resampling, mut board) = (options.resampling(report.is_some()), None);
+        let names = self.read(Entities::Decode, |batch| {
+            ensure!(
+                batch.names.len() > 1 || !options.is_paired(),
+                "a paired test compares systems with the first, so it needs at least two"
+            );
+            let board = board.get_or_insert_with(|| self.board(batch, resampling.is_some()));
+            board.add(&batch.references, &batch.systems)?;
+            // For a report, the one batch has every line.
+            if let (Some(path), Some(resampling)) = (report, resampling) {
+                let page = batch.page(board, &board.resample(&resampling)?, self.metrics.bleu)?;
+                to_file(path, |file| Ok(file.write_all(page.as_bytes())?))?;
+            }
+            Ok(())
+        })?;
+        let board = board.ok_or(tolmach_eval::Error::NoReference)?;
+        let scores =
+            options.resampling(false).map_or(Ok(board.scores()), |how| board.resample(&how))?;
+        Ok(printer.corpus(out, &names, &scores)?)
+    }
+
+    fn sentences(&self, out: &mut dyn Write) -> Result<()> {
+        let (printer, mut done) = (&self.command.printer, 0);
+        ensure!(
+            printer.format() != Format::Latex,
+            "the scores of sentences are printed as text or JSON"
+        );
+        self.read(Entities::Decode, |batch| {
+            let mut board = self.board(batch, true);
+            board.add(&batch.references, &batch.systems)?;
+            printer.sentences(out, &batch.names, &board, done)?;
+            done += board.sentences();
+            Ok(())
+        })?;
+        Ok(printer.end_sentences(out)?)
+    }
+
+    fn mteval(&self, out: &mut dyn Write) -> Result<()> {
+        let (command, bleu) = (self.command, self.metrics.bleu);
+        let has_more = command.sentence_level
+            || !command.metric.is_empty()
+            || command.printer.has_number_options()
+            || command.resampling.resampling(command.report.is_some()).is_some()
+            || bleu.smoothing != Smoothing::Exp;
+        ensure!(
+            !has_more,
+            "mteval's table is fixed, apart from the tokeniser and the case; for more, use -m nist bleu"
+        );
+        let entities =
+            if bleu.tokenization == Tokenization::V13a { Entities::Keep } else { Entities::Decode };
+        self.read(entities, |Translations { references, names, systems, .. }| {
+            let table = Table::new(bleu.tokenization, bleu.lowercase, references, names, systems)?;
+            Ok(write!(out, "{}\n\n{table}", table.signature)?)
+        })?;
+        Ok(())
+    }
 }

@@ -27,7 +27,7 @@ pub struct MetricOptions {
     /// As in en-zh. The target chooses the tokeniser: zh for Chinese, and char for Japanese and Korean
     #[arg(short, long, value_name = "SRC-TGT")]
     language_pair: Option<String>,
-    /// Ignore case in BLEU, NIST and WER [alias: -lc]
+    /// Ignore case in BLEU, NIST and WER, as mteval does by default [alias: -lc]
     #[arg(long)]
     lowercase: bool,
     /// What BLEU does about an order without a match
@@ -81,16 +81,11 @@ impl MetricOptions {
             |part: &&str| part.len() <= 3 && !part.contains(|c: char| !c.is_lowercase());
         let target = pair.split('-').skip(1).find(is_language).or_else(|| pair.split('-').nth(1));
         let target: Language = target.context("expected a language pair such as en-zh")?.parse()?;
-        Ok(self.tokenize.or_else(|| match target.code() {
-            "zh" => Some(Tokenization::Zh),
-            "ja" | "ko" => {
-                say(
-                    "note: characters are counted, where sacreBLEU splits this language with MeCab",
-                );
-                Some(Tokenization::Char)
-            }
-            _ => None,
-        }))
+        let suited = Tokenization::of_language(target.code());
+        if self.tokenize.is_none() && suited == Some(Tokenization::Char) {
+            say("note: characters are counted, where sacreBLEU splits this language with MeCab");
+        }
+        Ok(self.tokenize.or(suited))
     }
 
     pub fn metrics(

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use clap::{Args, ValueEnum};
+use rayon::prelude::*;
 use serde::Serialize;
 use tolmach_eval::{Score, Scoreboard};
 use unicode_width::UnicodeWidthStr;
@@ -73,10 +74,14 @@ fn latex(text: &str) -> String {
 impl Printer {
     pub fn format(&self) -> Format {
         match self.format {
-            _ if self.score_only => Format::Text,
+            Format::Json | Format::Latex if self.score_only => Format::Text,
             _ if self.json => Format::Json,
             format => format,
         }
+    }
+
+    pub fn has_number_options(&self) -> bool {
+        self.score_only || self.width.is_some()
     }
 
     fn number(&self, value: f64, usual: usize) -> String {
@@ -200,9 +205,28 @@ impl Printer {
         notes.try_for_each(|note| writeln!(out, "% {}", note.replace(char::is_control, " ")))
     }
 
-    /// The output for one sentence of `board`, which is line `number` of its file. In JSON it continues
-    /// an array that is left open.
-    pub fn sentence(
+    /// Prints the sentences of `board`, which follow `done` others.
+    pub fn sentences(
+        &self,
+        out: &mut dyn Write,
+        names: &[String],
+        board: &Scoreboard,
+        done: usize,
+    ) -> io::Result<()> {
+        let each = (0..board.sentences()).into_par_iter().with_min_len(64);
+        let each = each.map(|index| self.sentence(names, board, index, done + index + 1));
+        each.collect::<Vec<_>>()
+            .into_iter()
+            .try_for_each(|text| out.write_all(text?.as_bytes()))?;
+        out.flush()
+    }
+
+    /// Follows the last sentence.
+    pub fn end_sentences(&self, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(if self.format() == Format::Json { b"]\n" } else { b"" })
+    }
+
+    fn sentence(
         &self,
         names: &[String],
         board: &Scoreboard,

@@ -1,5 +1,8 @@
 //! Signs that a score will not be the one that the user wants.
 
+use std::collections::BTreeSet;
+
+use tolmach_eval::{MetricName, Metrics, Tokenization};
 use tolmach_pipeline::Translations;
 
 use crate::progress::say;
@@ -32,21 +35,41 @@ impl Signs {
         }
     }
 
-    /// `splits_words` says that a metric counts words with a tokeniser that nobody has chosen.
-    pub fn tell(&self, names: &[String], splits_words: bool) {
-        let is_common = |count: usize| count >= 100 || count >= 10 && 2 * count >= self.lines;
-        for (name, &count) in
-            names.iter().zip(&self.tokenized).filter(|&(_, &count)| is_common(count))
-        {
-            say(format_args!(
-                "warning: {name} looks tokenised: {count} lines end in a space and a full stop. Scores \
-                 compare with others only on detokenised text; --force hides this warning"
-            ));
+    /// `chosen` are the metrics in use, and `tokenization` is the user's choice, if any.
+    pub fn tell(
+        &self,
+        names: &[String],
+        chosen: &[MetricName],
+        metrics: &Metrics,
+        tokenization: Option<Tokenization>,
+    ) {
+        let is_common = |count: usize| {
+            count >= 100 && 50 * count >= self.lines || count >= 10 && 2 * count >= self.lines
+        };
+        for (name, &count) in names.iter().zip(&self.tokenized) {
+            if is_common(count) && tokenization != Some(Tokenization::None) {
+                say(format_args!(
+                    "warning: {name} looks tokenised: {count} lines end in a space and a full stop. Scores \
+                     compare with others only on detokenised text; --force hides this warning"
+                ));
+            }
         }
-        if splits_words && is_common(self.unspaced) {
-            say(
-                "warning: the reference is in a script without spaces; name its language with -l, or use --tokenize char",
-            );
+        let cure = |name: &MetricName| match name {
+            MetricName::Bleu | MetricName::Nist | MetricName::Wer if tokenization.is_none() => {
+                Some("--tokenize zh for Chinese, and otherwise --tokenize char")
+            }
+            MetricName::Ter if !(metrics.ter.normalized && metrics.ter.asian_support) => {
+                Some("--ter-normalized --ter-asian-support")
+            }
+            _ => None,
+        };
+        for cure in chosen
+            .iter()
+            .filter_map(cure)
+            .filter(|_| is_common(self.unspaced))
+            .collect::<BTreeSet<_>>()
+        {
+            say(format_args!("warning: the reference is in a script without spaces; use {cure}"));
         }
         if self.partly_blank > 0 {
             say(format_args!(
