@@ -56,7 +56,7 @@ pub(crate) fn is_word_start(c: char) -> bool {
 }
 
 /// Whether a token ends a sentence.
-pub(crate) fn ends_sentence(token: &str) -> bool {
+pub fn ends_sentence(token: &str) -> bool {
     token == "."
         || (!token.is_empty()
             && token

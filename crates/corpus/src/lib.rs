@@ -21,10 +21,12 @@
 mod bitext;
 mod case;
 mod chars;
+mod classes;
 mod clean;
 mod detokenize;
 mod dictionary;
 mod escape;
+mod hindi;
 mod language;
 mod lines;
 mod normalize;
@@ -41,22 +43,25 @@ mod vocabulary;
 
 pub use bitext::{Bitext, BitextError, BitextFiles, ParallelLines, read_parallel, read_together};
 pub use case::Casing;
-pub use chars::is_blank;
+pub use chars::{ends_sentence, is_blank};
+pub use classes::Classes;
 pub use clean::{Cleaning, Reason};
 pub use detokenize::{Detokenizer, touching};
-pub use dictionary::{Dictionary, DictionaryError};
+pub use dictionary::{Dictionary, DictionaryError, PartOfSpeech};
 pub use escape::{Escaping, escape, unescape};
+pub use hindi::normalize_hindi;
 pub use language::{Language, UnknownLanguage};
 pub use lines::{LineReader, Lines, ReadError, display_name, is_compressed};
-pub use normalize::normalize;
+pub use normalize::{nfc, normalize};
 pub use pairs::PairReader;
 pub use parallel::ParallelReader;
+pub use protected::is_protected;
 pub use split::{split_long_line, split_sentences};
 pub use suffixes::{Piece, Suffixes};
 pub use text::{END, Text, TextError};
 pub use tokenize::{Token, Tokenizer, split_tokens};
 pub use truecase::Truecaser;
-pub use vocabulary::Vocabulary;
+pub use vocabulary::{Numbering, Vocabulary};
 
 /// A word's number in a [`Vocabulary`].
 pub type WordId = u32;

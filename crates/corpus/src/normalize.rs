@@ -12,6 +12,11 @@ pub fn normalize(line: &str) -> std::borrow::Cow<'_, str> {
     Normalized::new(line).map_or(line.into(), |normal| normal.text.into())
 }
 
+/// `line` in NFC, and otherwise as it is.
+pub fn nfc(line: &str) -> std::borrow::Cow<'_, str> {
+    ComposingNormalizerBorrowed::new_nfc().normalize(line)
+}
+
 pub(crate) struct Normalized {
     pub text: String,
     /// For each byte of `text`, the original bytes of the character or cluster that it came from.

@@ -21,7 +21,8 @@ pub(crate) fn protected_length(text: &str) -> Option<usize> {
     }
 }
 
-pub(crate) fn is_protected(token: &str) -> bool {
+/// Whether a token is an address, a placeholder, a tag or the like, which must not be changed.
+pub fn is_protected(token: &str) -> bool {
     protected_length(token).or_else(|| path_length(token)) == Some(token.len())
 }
 

@@ -10,7 +10,7 @@ const WIDEST_WRAP: usize = 160;
 
 /// Covers `tokens` with pieces of at most `limit`, each ending at the last end of a sentence that
 /// fits, or else of a clause, or else at the limit.
-pub fn split_long_line(tokens: &[Token<'_>], limit: usize) -> Vec<Range<usize>> {
+pub fn split_long_line(tokens: &[impl AsRef<str>], limit: usize) -> Vec<Range<usize>> {
     let limit = limit.max(1);
     let ends_clause = |token: &str| matches!(token, ";" | ":" | "；" | "؛");
     let is_comma = |token: &str| matches!(token, "," | "，" | "、" | "،");
@@ -18,7 +18,8 @@ pub fn split_long_line(tokens: &[Token<'_>], limit: usize) -> Vec<Range<usize>> 
     let mut start = 0;
     while tokens.len() - start > limit {
         let window = &tokens[start..start + limit];
-        let last = |test: &dyn Fn(&str) -> bool| window.iter().rposition(|token| test(&token.text));
+        let last =
+            |test: &dyn Fn(&str) -> bool| window.iter().rposition(|token| test(token.as_ref()));
         let cut = last(&ends_sentence).or_else(|| last(&ends_clause)).or_else(|| last(&is_comma));
         let end = start + cut.map_or(limit, |at| at + 1);
         pieces.push(start..end);

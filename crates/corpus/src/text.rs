@@ -81,6 +81,30 @@ impl Text {
         })
     }
 
+    /// A text of `count` sentences, where `sentence` gives the words of the one with each index.
+    pub fn from_words<W: IntoIterator<Item: AsRef<str>>>(
+        count: usize,
+        budget: &Budget,
+        sentence: impl Fn(usize) -> W + Sync,
+    ) -> Result<Text, TextError> {
+        Text::collect(count, budget, |i, sentences| {
+            sentence(i).into_iter().for_each(|word| sentences.push(word.as_ref()));
+            sentences.end();
+        })
+    }
+
+    /// The same sentences, with each word replaced by what `change` makes of it.
+    pub fn map<'a>(
+        &'a self,
+        budget: &Budget,
+        change: impl Fn(&'a str) -> &'a str,
+    ) -> Result<Text, TextError> {
+        let changed: Vec<&str> = self.vocabulary.iter().map(change).collect();
+        Text::from_words(self.len(), budget, |i| {
+            self.sentence(i).iter().map(|&id| changed[id as usize])
+        })
+    }
+
     /// Lines that are already tokenised, split at ASCII white space.
     pub fn from_tokens(lines: &[impl AsRef<str> + Sync]) -> Result<Text, TextError> {
         Text::collect(lines.len(), &Budget::default(), |i, sentences| {
@@ -190,6 +214,18 @@ impl Text {
     #[inline]
     pub fn sentence(&self, i: usize) -> &[WordId] {
         &self.words[self.span(i)]
+    }
+
+    /// The same, as strings.
+    pub fn spell(&self, i: usize) -> Vec<&str> {
+        self.sentence(i).iter().map(|&id| self.vocabulary.word(id)).collect()
+    }
+
+    /// How often each word occurs, by its id.
+    pub fn counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.vocabulary.len()];
+        self.words.iter().filter(|&&word| word != END).for_each(|&word| counts[word as usize] += 1);
+        counts
     }
 
     /// Every sentence, in order.

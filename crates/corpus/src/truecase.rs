@@ -8,6 +8,7 @@ use tolmach_store::{Array, Budget, Kind, Reader, Stored, Writer};
 
 use crate::case::{Shape, is_unit, is_word};
 use crate::chars::{ends_sentence, is_apostrophe};
+use crate::hindi::{is_devanagari, normalize_hindi, spelling_key};
 use crate::protected::is_protected;
 use crate::{Casing, Language, Text, TextError, Vocabulary, WordId};
 
@@ -82,6 +83,13 @@ fn respell(word: &str, apostrophe: char) -> Cow<'_, str> {
     word.into()
 }
 
+/// Hindi has no case, but as many ways to type a word.
+fn has_variants(word: &str, language: &Language) -> bool {
+    language.code() == "hi"
+        && word.starts_with(is_devanagari)
+        && !word.contains(|c: char| c.is_ascii_alphabetic())
+}
+
 impl Truecaser {
     /// Counts the spellings in `text`.
     pub fn train(text: &Text, language: &Language) -> Truecaser {
@@ -145,10 +153,15 @@ impl Truecaser {
         let apostrophe = if uses('’') > uses('\'') { '’' } else { '\'' };
 
         let mut merged: HashMap<Cow<str>, [u64; 2]> = HashMap::new();
-        for (word, count) in
-            words.iter().zip(counts).filter(|(word, _)| Shape::of(word) != Shape::Uncased)
-        {
-            let total = merged.entry(respell(word, apostrophe)).or_default();
+        for (word, count) in words.iter().zip(counts) {
+            let (spelling, count) = match Shape::of(word) {
+                Shape::Uncased if has_variants(word, language) => {
+                    (normalize_hindi(word).into(), [count[1]; 2])
+                }
+                Shape::Uncased => continue,
+                _ => (respell(word, apostrophe), *count),
+            };
+            let total = merged.entry(spelling).or_default();
             *total = [total[0] + count[0], total[1] + count[1]];
         }
         let mut ranked: Vec<_> = merged.iter().collect();
@@ -156,7 +169,10 @@ impl Truecaser {
         ranked.par_sort_unstable_by(|a, b| (b.1, b.0).cmp(&(a.1, a.0)));
         let cased: Vec<_> = ranked
             .par_iter()
-            .map(|(word, _)| [language.lowercase(word), language.uppercase(word)])
+            .map(|(word, _)| match has_variants(word, language) {
+                true => [(); 2].map(|()| spelling_key(word).into()),
+                false => [language.lowercase(word), language.uppercase(word)],
+            })
             .collect();
 
         let (mut forms, mut keys, mut usual) = (Vec::new(), Vec::new(), Vec::new());
@@ -222,7 +238,14 @@ impl Truecaser {
     }
 
     fn describe<'a>(&'a self, token: &'a str) -> Word<'a> {
-        let text = respell(token, self.apostrophe);
+        let text = if has_variants(token, &self.language) {
+            let usual =
+                self.keys.id(&spelling_key(token)).and_then(|key| self.usual.get(key as usize));
+            usual
+                .map_or_else(|| normalize_hindi(token).into(), |&form| self.forms.word(form).into())
+        } else {
+            respell(token, self.apostrophe)
+        };
         let shape = Shape::of(&text);
         let key = match shape {
             Shape::Uncased => None,

@@ -1,3 +1,6 @@
+use std::borrow::Cow;
+
+use hashbrown::HashMap;
 use tolmach_store::{Array, Kind, Reader, Stored, Writer, prefetch};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -196,5 +199,24 @@ impl Stored for Vocabulary {
             return Err(reader.damaged("the parts of its vocabulary differ in length"));
         }
         Ok(vocabulary)
+    }
+}
+
+/// Numbers words in the order in which they first come.
+#[derive(Debug, Default)]
+pub struct Numbering<'a>(HashMap<Cow<'a, str>, WordId>);
+
+impl<'a> Numbering<'a> {
+    /// The number of a word, which is the next one if the word is new.
+    pub fn number(&mut self, word: impl Into<Cow<'a, str>>) -> WordId {
+        let new = self.0.len() as WordId;
+        *self.0.entry(word.into()).or_insert(new)
+    }
+
+    /// The words so far, with their numbers as their ids.
+    pub fn finish(&self) -> Vocabulary {
+        let mut words = vec![""; self.0.len()];
+        self.0.iter().for_each(|(word, &number)| words[number as usize] = word);
+        Vocabulary::new(words)
     }
 }

@@ -1,6 +1,6 @@
 //! Word lists as people keep them.
 
-use tolmach_corpus::{Dictionary, DictionaryError};
+use tolmach_corpus::{Dictionary, DictionaryError, PartOfSpeech};
 
 fn read(text: &str) -> Result<Dictionary, DictionaryError> {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -18,7 +18,7 @@ fn every_separator_gives_the_same_entries() {
         "chat ||| cat\noui, bien sûr ||| yes\neau ||| water\n",
         "cat @ chat\nyes @ oui, bien sûr\nwater @ eau\n",
     ] {
-        assert_eq!(read(text).unwrap(), expected, "{text}");
+        assert_eq!(Dictionary::new(read(text).unwrap().entries()), expected, "{text}");
     }
     assert_eq!(
         read("chat cat\neau  water 0.5\n").unwrap(),
@@ -35,4 +35,35 @@ fn a_row_that_is_no_entry_is_named() {
     ] {
         assert!(read(text).unwrap_err().to_string().contains(&format!("line {line}:")), "{text}");
     }
+}
+
+#[test]
+fn several_translations_and_parts_of_speech_are_found_in_any_layout() {
+    let [noun, verb] = [PartOfSpeech::Noun, PartOfSpeech::Verb].map(Some);
+    let expected: Dictionary =
+        [(["book", "livre"], noun), (["book", "bouquin"], noun), (["give up", "renoncer"], verb)]
+            .into_iter()
+            .collect();
+    for text in [
+        "book\tlivre; bouquin\tN\ngive up\trenoncer\tPhrV",
+        "book\tlivre\tnoun\t12\nbook\tbouquin (familier)\tnoun\t3\ngive up\trenoncer\tv.\t0.5",
+        "English,POS,French,Example\nbook,NOUN,\"livre, bouquin\",lire\ngive up,VERB,renoncer,",
+        "book (n.);livre;bouquin\ngive up [v];renoncer;",
+        "word\ttranslation 1\ttranslation 2\ttype\nbook\tlivre\tbouquin\tn\ngive up\trenoncer\t\tvi",
+        "book\tlivre / bouquin\tN\tI read a good book.\ngive up\trenoncer\tV\tNever give up on it.",
+    ] {
+        assert_eq!(read(text).unwrap(), expected, "{text}");
+    }
+    let whole = [
+        ["1,000", "1,000"],
+        ["thousand", "1,000"],
+        ["kph", "km/h"],
+        ["yes, sir", "oui, monsieur"],
+        ["(", "("],
+        ["is", "a"],
+    ];
+    assert_eq!(
+        read(&whole.map(|entry| entry.join("\t")).join("\n")).unwrap(),
+        Dictionary::new(whole)
+    );
 }

@@ -11,6 +11,7 @@ use multiversion::multiversion;
 
 use crate::hypothesis::{Hypothesis, Move, Place, Scorer};
 use crate::lattice::Lattice;
+use crate::lms::LmStates;
 use crate::recombine::{Recombiner, rank};
 use crate::sentence::Sentence;
 
@@ -203,6 +204,7 @@ impl Search<'_> {
     #[inline(always)]
     fn score_extensions(&mut self) {
         let (sentence, lm) = (self.sentence, self.sentence.decoder.lm());
+        self.scorer.lms.iter_mut().for_each(LmStates::begin_stack);
         if self.scored.len() < self.extensions.len() {
             self.scored.resize(self.extensions.len(), self.scored[0]);
         }

@@ -48,7 +48,7 @@ impl<T> Cache<T> {
 }
 
 pub(crate) struct OptionCache {
-    /// For each table's target words: one more than the id in the language model, or 0 until needed.
+    /// For each table's target words, in each language model in turn: one more than the id, or 0 until needed.
     lm_ids: Vec<Vec<AtomicU32>>,
     /// Under the present weights.
     ranked: Cache<Options>,
@@ -62,7 +62,11 @@ impl OptionCache {
             lm_ids: tables
                 .phrases
                 .iter()
-                .map(|table| bytemuck::zeroed_vec(table.target_words().len()))
+                .map(|table| {
+                    bytemuck::zeroed_vec(
+                        table.target_words().len() * (tables.lms.len() + tables.class_lms.len()),
+                    )
+                })
                 .collect(),
             ranked: Cache::default(),
             unranked: None,
@@ -79,15 +83,20 @@ impl OptionCache {
 }
 
 impl Decoder {
+    /// The id of a table's target word in the first language model, or for an `lm` from 1 in a further one.
     #[inline]
-    pub(crate) fn lm_id(&self, table: u32, id: u32) -> u32 {
-        let Some(known) = self.cache.lm_ids[table as usize].get(id as usize) else {
-            return self.lm().unknown();
+    pub(crate) fn lm_id(&self, table: u32, id: u32, lm: usize) -> u32 {
+        let further = &self.layout.further_lms;
+        let Some(known) =
+            self.cache.lm_ids[table as usize].get(id as usize * (further.len() + 1) + lm)
+        else {
+            return if lm == 0 { self.lm() } else { &further[lm - 1].lm }.unknown();
         };
         known.load(Relaxed).checked_sub(1).unwrap_or_else(|| {
-            let lm = self.lm().id(self.tables.phrases[table as usize].target_words().word(id));
-            known.store(lm.wrapping_add(1), Relaxed);
-            lm
+            let word = self.tables.phrases[table as usize].target_words().word(id);
+            let found = if lm == 0 { self.lm().id(word) } else { further[lm - 1].id(word) };
+            known.store(found.wrapping_add(1), Relaxed);
+            found
         })
     }
 

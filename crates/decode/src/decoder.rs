@@ -5,7 +5,7 @@ use crate::cache::OptionCache;
 use crate::coverage::WINDOW;
 use crate::sentence::Sentence;
 use crate::tables::Layout;
-use crate::{Derivation, Features, Stateful, Tables, Word, batch, n_best, stack};
+use crate::{Derivation, Features, Offer, Offers, Stateful, Tables, Word, batch, n_best, stack};
 
 /// No weight is larger than this, so that no score overflows.
 const LARGEST_WEIGHT: f32 = 1e6;
@@ -186,8 +186,18 @@ impl Decoder {
 
     /// The best translations that the search finds, the best first. There is always at least one.
     pub fn decode(&self, source: &[impl AsRef<str>], wanted: NBest) -> Vec<Derivation> {
+        self.decode_with(source, Offers::default(), wanted)
+    }
+
+    /// The same, with more options than the tables have. A word that has an offer is not copied.
+    pub fn decode_with(
+        &self,
+        source: &[impl AsRef<str>],
+        offers: Offers,
+        wanted: NBest,
+    ) -> Vec<Derivation> {
         let words: Vec<&str> = source.iter().map(AsRef::as_ref).collect();
-        let sentence = Sentence::new(self, &words);
+        let sentence = Sentence::new(self, &words, offers);
         let lattice = match self.settings.algorithm {
             Algorithm::Batch => batch::search(&sentence, wanted.size > 1),
             Algorithm::Stack => stack::search(&sentence, wanted.size > 1),
@@ -201,15 +211,34 @@ impl Decoder {
         derivation: &Derivation,
         source: &'a [impl AsRef<str>],
     ) -> Vec<&'a str> {
-        derivation.words.iter().map(|&word| self.spell_word(word, source)).collect()
+        self.spell_with(derivation, source, &[])
+    }
+
+    /// The same for a derivation that may have taken some of `offers`.
+    pub fn spell_with<'a>(
+        &'a self,
+        derivation: &Derivation,
+        source: &'a [impl AsRef<str>],
+        offers: &'a [Offer],
+    ) -> Vec<&'a str> {
+        derivation.words.iter().map(|&word| self.spell_word(word, source, offers)).collect()
     }
 
     #[inline]
-    pub(crate) fn spell_word<'a>(&'a self, word: Word, source: &'a [impl AsRef<str>]) -> &'a str {
+    pub(crate) fn spell_word<'a>(
+        &'a self,
+        word: Word,
+        source: &'a [impl AsRef<str>],
+        offers: &'a [Offer],
+    ) -> &'a str {
         match word {
             Word::Target { table, id } => {
                 self.tables.phrases[table as usize].target_words().word(id)
             }
+            Word::Offered { offer, word } => offers
+                .get(offer as usize)
+                .and_then(|offer| offer.target.get(word as usize))
+                .map_or("", String::as_str),
             Word::Copy(position) => source[position as usize].as_ref(),
         }
     }

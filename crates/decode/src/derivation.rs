@@ -12,6 +12,13 @@ pub enum Word {
         /// The word's id there.
         id: u32,
     },
+    /// A word of an [`Offer`](crate::Offer).
+    Offered {
+        /// The offer's index.
+        offer: u32,
+        /// The word's place in it.
+        word: u32,
+    },
     /// The source word at this position, which has no translation.
     Copy(u32),
 }
@@ -19,9 +26,9 @@ pub enum Word {
 /// Where an option comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Origin {
-    /// The phrase table's index.
+    /// The phrase table's index. The kinds of offer are numbered on from the last table.
     pub table: u32,
-    /// Which of the source phrase's entries there it is.
+    /// Which of the source phrase's entries there it is, or the offer's index.
     pub entry: u32,
 }
 

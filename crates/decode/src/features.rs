@@ -15,6 +15,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 /// | `reordering` | The log of each reordering score, for the orientations taken |
 /// | `distortion` | Minus the number of source words jumped over |
 /// | `lm` | The log of the language model's probability |
+/// | `class_lm` | The same for a model over word classes or tags |
 ///
 /// A second table or model of a kind is `translation2`, `reordering2` or `lm2`. Logs are natural.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -9,6 +9,7 @@ use tolmach_phrase::Orientation;
 use crate::coverage::Coverage;
 use crate::features::{dot, finite};
 use crate::lattice::{Edge, NONE};
+use crate::lms::LmStates;
 use crate::sentence::Sentence;
 use crate::stateful::States;
 
@@ -27,8 +28,8 @@ pub(crate) struct Place {
 pub(crate) struct Hypothesis {
     pub place: Place,
     pub state: State,
-    /// The number of the stateful features' states.
-    pub states: u32,
+    /// The number of the further language models' states, and that of the stateful features'.
+    pub states: [u32; 2],
     /// The last phrase's weighted scores for the orientation of the next.
     pub forward: [f32; 4],
     /// The score so far, and the best that can be expected of the rest.
@@ -41,7 +42,7 @@ impl Hypothesis {
         Hypothesis {
             place: Place { start: NONE, ..Place::default() },
             state: sentence.decoder.lm().start(),
-            states: 0,
+            states: [0; 2],
             forward: [0.0; 4],
             outlook: 0.0,
             edge: Edge {
@@ -135,6 +136,7 @@ impl Place {
 pub(crate) struct Scorer<'a> {
     sentence: &'a Sentence<'a>,
     lm_weight: f32,
+    pub lms: Option<LmStates<'a>>,
     states: Option<States<'a>>,
 }
 
@@ -144,6 +146,7 @@ impl<'a> Scorer<'a> {
         Scorer {
             sentence,
             lm_weight: decoder.weight(decoder.layout.lm) * LN_10,
+            lms: LmStates::new(decoder),
             states: States::new(decoder),
         }
     }
@@ -164,10 +167,19 @@ impl<'a> Scorer<'a> {
         let mut log10 = options.in_context(choice, &previous.state, lm, &mut new.state);
         let mut gain =
             step.jump + previous.forward[orientation] + choice.backward[orientation] + choice.score;
-        (new.place, new.forward, new.states) = (step.place, choice.forward, 0);
+        (new.place, new.forward, new.states) = (step.place, choice.forward, [0; 2]);
+        if let Some(lms) = &mut self.lms {
+            let add = |feature: usize, log: f32| gain += decoder.weight(feature) * log;
+            new.states[0] = lms.advance(
+                previous.states[0],
+                options.further_ids(decoder, choice),
+                step.is_last,
+                add,
+            );
+        }
         if let Some(states) = &mut self.states {
-            new.states =
-                self.sentence.advance(states, previous.states, step.span, choice, step.is_last);
+            new.states[1] =
+                self.sentence.advance(states, previous.states[1], step.span, choice, step.is_last);
             gain += dot(states.values.iter().copied(), decoder.weights.as_slice());
         }
         let mut future = step.future + choice.best_forward;

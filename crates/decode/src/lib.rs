@@ -18,7 +18,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A [`Feature`] adds a feature function of your own.
+//! A [`Feature`] adds a feature function of your own, and an [`Offer`] a translation that no table has.
 
 mod batch;
 mod cache;
@@ -26,10 +26,12 @@ mod coverage;
 mod decoder;
 mod derivation;
 mod features;
-mod further;
+mod hierarchical;
 mod hypothesis;
 mod lattice;
+mod lms;
 mod n_best;
+mod offer;
 mod options;
 mod recombine;
 mod sentence;
@@ -40,5 +42,6 @@ mod tables;
 pub use decoder::{Algorithm, Decoder, Error, NBest, Settings};
 pub use derivation::{Derivation, Origin, Phrase, Word};
 pub use features::Features;
+pub use offer::{Offer, Offers};
 pub use stateful::{Feature, Stateful, Step};
 pub use tables::Tables;

@@ -12,6 +12,7 @@ use hashbrown::{DefaultHashBuilder, HashMap, HashSet};
 
 use crate::hypothesis::orientation;
 use crate::lattice::{Edge, Lattice, NONE};
+use crate::lms::LmStates;
 use crate::sentence::Sentence;
 use crate::stateful::States;
 use crate::{Derivation, NBest, Phrase};
@@ -135,12 +136,10 @@ impl<'a> Paths<'a> {
     }
 
     fn extend_hash(&self, hash: u64, edge: &Edge) -> u64 {
-        let Sentence { decoder, words, .. } = self.sentence;
         let choice = &self.sentence.options(edge.span).choices[edge.choice as usize];
         // By spelling, since two tables and the source may all have the same word.
         let target = self.sentence.target(edge.span, choice).filter(|_| self.seen.is_some());
-        target
-            .fold(hash, |hash, word| self.hasher.hash_one((hash, decoder.spell_word(word, words))))
+        target.fold(hash, |hash, word| self.hasher.hash_one((hash, self.sentence.spell(word))))
     }
 
     /// Recovers the words and the feature values, which the search did not carry.
@@ -161,14 +160,14 @@ impl<'a> Paths<'a> {
             steps: vec![0.0; edges.len() * count],
         };
         let (mut states, mut state) = (States::new(decoder), 0);
+        let (mut lms, mut lm_state) = (LmStates::new(decoder), 0);
         let (mut previous_start, mut previous_end, mut previous_scores) = (NONE as usize, 0, None);
         for ((left, edge), values) in
             edges.into_iter().enumerate().rev().zip(derivation.steps.chunks_mut(count))
         {
             let (source, options) = (sentence.span(edge.span), sentence.options(edge.span));
             let choice = &options.choices[edge.choice as usize];
-            let (reordering, translation) =
-                options.scores(choice).split_at(layout.reordering_scores);
+            let reordering = &options.scores(choice)[..layout.reordering_scores];
             let written = derivation.words.len();
             derivation.words.extend(sentence.target(edge.span, choice));
 
@@ -176,9 +175,21 @@ impl<'a> Paths<'a> {
                 state = sentence.advance(states, state, edge.span, choice, left == 0);
                 values.copy_from_slice(&states.values);
             }
-            if let Some(origin) = choice.origin {
-                values[layout.translation[origin.table as usize].clone()]
-                    .copy_from_slice(translation);
+            if let Some(lms) = &mut lms {
+                let set = |feature: usize, log: f32| values[feature] = log;
+                lm_state =
+                    lms.advance(lm_state, options.further_ids(decoder, choice), left == 0, set);
+            }
+            if let Some(table) = choice.origin.map(|origin| origin.table as usize) {
+                let own = table
+                    .checked_sub(layout.translation.len())
+                    .map(|kind| layout.offers[kind].clone());
+                let features = layout.translation[if own.is_some() { 0 } else { table }]
+                    .clone()
+                    .chain(own.unwrap_or(0..0));
+                features
+                    .zip(options.table_scores(decoder, choice))
+                    .for_each(|(feature, &score)| values[feature] = score);
             }
             values[layout.phrase_penalty] = 1.0;
             values[layout.word_penalty] -= (derivation.words.len() - written) as f32;

@@ -47,7 +47,12 @@ impl Recombiner {
             };
             // The table has room for all, so it never asks for a hash again.
             match self.table.entry(
-                self.hasher.hash_one((new.place, new.state, new.states, forward(new)[0])),
+                self.hasher.hash_one((
+                    new.place,
+                    new.state,
+                    new.states[0] ^ new.states[1].rotate_left(16),
+                    forward(new)[0],
+                )),
                 same,
                 |_| 0,
             ) {

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use crate::coverage::{Coverage, WINDOW};
 use crate::options::{Choice, Options, best_of};
 use crate::stateful::States;
-use crate::{Decoder, Step, Word};
+use crate::{Decoder, Offer, Offers, Step, Word};
 
 pub(crate) struct Sentence<'a> {
     pub decoder: &'a Decoder,
     pub words: &'a [&'a str],
+    offers: &'a [Offer],
     /// The most words in a span that has options.
     pub longest: usize,
     /// Spans are numbered by start and then by length, with this many for each start.
@@ -28,10 +29,15 @@ pub(crate) struct Sentence<'a> {
 }
 
 impl<'a> Sentence<'a> {
-    pub fn new(decoder: &'a Decoder, words: &'a [&'a str]) -> Sentence<'a> {
+    pub fn new(decoder: &'a Decoder, words: &'a [&'a str], offers: Offers<'a>) -> Sentence<'a> {
         let (tables, length) = (&decoder.tables.phrases, words.len());
-        let stride =
-            tables.iter().map(|table| table.max_length()).max().unwrap_or(0).clamp(1, WINDOW);
+        let mut offered: Vec<(Range<usize>, usize)> = offers.inside(length).collect();
+        offered.sort_by_key(|(span, _)| (span.start, span.end));
+        let lengths = tables
+            .iter()
+            .map(|table| table.max_length())
+            .chain(offered.iter().map(|(span, _)| span.len()));
+        let stride = lengths.max().unwrap_or(0).clamp(1, WINDOW);
         let ids: Vec<Vec<u32>> = tables
             .iter()
             .map(|table| {
@@ -42,14 +48,27 @@ impl<'a> Sentence<'a> {
                     .collect()
             })
             .collect();
-        let (mut options, mut phrase, mut longest) = (vec![None; length * stride], Vec::new(), 1);
+        let (mut options, mut phrase, mut longest) =
+            (vec![None::<Arc<Options>>; length * stride], Vec::new(), 1);
         for (start, options) in options.chunks_mut(stride).enumerate() {
             for (end, options) in (start + 1..=length).zip(options.iter_mut()) {
                 phrase.clear();
                 ids.iter().for_each(|ids| phrase.extend(&ids[start..end]));
                 *options = decoder.options(&phrase).inspect(|_| longest = longest.max(end - start));
             }
-            options[0].get_or_insert_with(|| Arc::new(Options::copy(decoder, words[start])));
+        }
+        for same in offered.chunk_by(|a, b| a.0 == b.0) {
+            let (span, more) =
+                (&same[0].0, same.iter().map(|&(_, index)| (index, &offers.all[index])));
+            let own = &mut options[span.start * stride + span.len() - 1];
+            let all =
+                own.take().map(Arc::unwrap_or_clone).unwrap_or_default().with_offers(decoder, more);
+            *own = (!all.choices.is_empty())
+                .then(|| Arc::new(all))
+                .inspect(|_| longest = longest.max(span.len()));
+        }
+        for (options, word) in options.iter_mut().step_by(stride).zip(words) {
+            options.get_or_insert_with(|| Arc::new(Options::copy(decoder, word)));
         }
         let outlook = |options: &Option<Arc<Options>>| {
             std::array::from_fn(|orientation| {
@@ -83,6 +102,7 @@ impl<'a> Sentence<'a> {
         Sentence {
             decoder,
             words,
+            offers: offers.all,
             longest,
             stride,
             options,
@@ -127,9 +147,17 @@ impl<'a> Sentence<'a> {
     /// The words of one of a span's choices.
     pub fn target(&self, span: u32, choice: &Choice) -> impl Iterator<Item = Word> {
         self.options(span).words(choice).iter().map(move |word| match choice.origin {
+            Some(origin) if origin.table as usize >= self.decoder.tables.phrases.len() => {
+                Word::Offered { offer: origin.entry, word: word.id }
+            }
             Some(origin) => Word::Target { table: origin.table, id: word.id },
             None => Word::Copy(self.span(span).start as u32),
         })
+    }
+
+    #[inline]
+    pub fn spell(&self, word: Word) -> &'a str {
+        self.decoder.spell_word(word, self.words, self.offers)
     }
 
     /// Takes the stateful features from `state` through one of a span's choices.
@@ -142,10 +170,7 @@ impl<'a> Sentence<'a> {
         choice: &Choice,
         is_last: bool,
     ) -> u32 {
-        let target: Vec<&str> = self
-            .target(span, choice)
-            .map(|word| self.decoder.spell_word(word, self.words))
-            .collect();
+        let target: Vec<&str> = self.target(span, choice).map(|word| self.spell(word)).collect();
         let reordering =
             &self.options(span).scores(choice)[..self.decoder.layout.reordering_scores];
         states.advance(

@@ -1,4 +1,4 @@
-//! Features that need context, beyond the first language model and phrase-based reordering.
+//! Features that need context, beyond the language models and phrase-based reordering.
 //!
 //! Each keeps its typed states in a table of the sentence, and a hypothesis holds one number for
 //! them all. A model that has none pays nothing for them.

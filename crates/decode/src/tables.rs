@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use tolmach_corpus::Classes;
 use tolmach_lm::LanguageModel;
 use tolmach_phrase::{Orientation, PhraseTable, Reordering};
 
-use crate::further::{FurtherLm, Hierarchical};
+use crate::hierarchical::Hierarchical;
+use crate::lms::FurtherLm;
 use crate::{Error, Features, Stateful};
 
 /// The tables of a model. Cloning it copies no table.
@@ -15,6 +17,10 @@ pub struct Tables {
     pub phrases: Vec<PhraseTable>,
     /// At least one.
     pub lms: Vec<LanguageModel>,
+    /// Language models over the classes or tags of the words.
+    pub class_lms: Vec<(Classes, LanguageModel)>,
+    /// For each kind of [`Offer`](crate::Offer): the name of its feature, and how many values that has.
+    pub offers: Vec<(&'static str, usize)>,
     /// For the first phrase tables, an option limit of their own, below that of the search.
     pub option_limits: Vec<usize>,
 }
@@ -26,6 +32,8 @@ pub(crate) struct Layout {
     pub word_penalty: usize,
     pub distortion: usize,
     pub lm: usize,
+    pub further_lms: Vec<FurtherLm>,
+    pub offers: Vec<Range<usize>>,
     /// For each orientation and then each direction: which of an entry's phrase-based reordering
     /// scores count, and for which feature.
     pub reordering: [[Vec<(usize, usize)>; 2]; 4],
@@ -36,7 +44,18 @@ pub(crate) struct Layout {
 impl Tables {
     /// One table of each kind.
     pub fn new(phrases: PhraseTable, lm: LanguageModel) -> Tables {
-        Tables { phrases: vec![phrases], lms: vec![lm], option_limits: Vec::new() }
+        Tables::of(vec![phrases], vec![lm])
+    }
+
+    /// These tables, and nothing more.
+    pub fn of(phrases: Vec<PhraseTable>, lms: Vec<LanguageModel>) -> Tables {
+        Tables {
+            phrases,
+            lms,
+            class_lms: Vec::new(),
+            offers: Vec::new(),
+            option_limits: Vec::new(),
+        }
     }
 
     /// Each reordering model, with its index and the place of its scores among an entry's.
@@ -50,18 +69,10 @@ impl Tables {
 
     /// The features that go through the interface for stateful ones.
     pub(crate) fn further_features(&self) -> Vec<Stateful> {
-        let lms = self
-            .lms
-            .iter()
-            .enumerate()
-            .skip(1)
-            .map(|(index, lm)| Stateful::new(FurtherLm { index, lm: lm.clone() }));
         let hierarchical = self.reordering().filter(|(_, model, _)| model.hierarchical);
-        lms.chain(
-            hierarchical
-                .map(|(index, model, scores)| Stateful::new(Hierarchical { index, model, scores })),
-        )
-        .collect()
+        hierarchical
+            .map(|(index, model, scores)| Stateful::new(Hierarchical { index, model, scores }))
+            .collect()
     }
 
     pub(crate) fn layout(
@@ -84,7 +95,26 @@ impl Tables {
                 .filter(|found| found.len() == expected)
                 .ok_or_else(|| Error::Weights { name: name.to_owned(), expected })
         };
+        let of_words = self
+            .lms
+            .iter()
+            .enumerate()
+            .skip(1)
+            .map(|(index, lm)| (Features::name("lm", index), None, lm));
+        let of_classes = self.class_lms.iter().enumerate();
+        let of_classes = of_classes.map(|(index, (classes, lm))| {
+            (Features::name("class_lm", index), Some(classes.clone()), lm)
+        });
+        let further = |(name, classes, lm): (String, _, &LanguageModel)| {
+            Ok(FurtherLm { lm: lm.clone(), classes, feature: take(&name, 1)?.start })
+        };
         let mut layout = Layout {
+            further_lms: of_words.chain(of_classes).map(further).collect::<Result<_, Error>>()?,
+            offers: self
+                .offers
+                .iter()
+                .map(|&(name, values)| take(name, values))
+                .collect::<Result<_, _>>()?,
             translation: self
                 .phrases
                 .iter()

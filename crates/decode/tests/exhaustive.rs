@@ -246,11 +246,10 @@ fn model() -> impl Strategy<Value = Model> {
                 weights = weights.with(&Features::name(kind, index), &numbers[used..used + size]);
             }
             Model {
-                tables: Tables {
-                    phrases: tables.iter().map(table).collect(),
-                    lms: lms.iter().map(lm).collect(),
-                    option_limits: Vec::new(),
-                },
+                tables: Tables::of(
+                    tables.iter().map(table).collect(),
+                    lms.iter().map(lm).collect(),
+                ),
                 weights,
             }
         },

@@ -61,6 +61,19 @@ impl Base {
                 "it has the tokens of Moses; prepare the corpus as its own was, and give --tokenized",
             );
         }
+        if model.parts.reorderer.is_some() {
+            return refuse("it reorders its source; train on all the text at once");
+        }
+        let settings = &training.settings;
+        if !(settings.with.is_empty()
+            && settings.factors.is_empty()
+            && training.treebanks.is_empty()
+            && training.names.is_empty())
+        {
+            return refuse(
+                "it keeps the parts that it has, so only text and dictionaries can be added",
+            );
+        }
         let differ = |(a, b): (&Language, &Language)| {
             a.code() != b.code() && ![a, b].contains(&&Language::default())
         };

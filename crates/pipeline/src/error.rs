@@ -23,6 +23,28 @@ pub enum Error {
     LinksOfSeveral,
     #[error("no corpus can be added to {}: {why}", path.display())]
     Base { path: PathBuf, why: &'static str },
+    #[error("links are for the corpus alone, so no pairs can be mined; leave out one or the other")]
+    LinksOfMined,
+    #[error("{name}, {cause}")]
+    Treebank { name: String, cause: tolmach_analysis::conllu::FormatError },
+    #[error("{0}: its words are no more like those of one side of the corpus than of the other")]
+    TreebankSide(String),
+    #[error("{0} is already trained, so it must be the only treebank of its language")]
+    TwoAnalyzers(String),
+    #[error("the {0} has target words in its first column; swap its columns")]
+    Reversed(&'static str),
+    #[error("the {side} has the token `{token}`, which lacks the factors {factors}")]
+    Factors { side: &'static str, token: String, factors: tolmach_analysis::Factors },
+    #[error("factors are one list for both sides, or one for each")]
+    FactorLists,
+    #[error("the number of classes is from 2 to 1000, not {0}")]
+    Classes(usize),
+    #[error(transparent)]
+    Analyzer(#[from] tolmach_analysis::NoTags),
+    #[error(transparent)]
+    Names(#[from] tolmach_analysis::TransliterationError),
+    #[error(transparent)]
+    Dictionary(#[from] tolmach_corpus::DictionaryError),
     #[error("variant `{name}`: {cause}")]
     Variant { name: String, cause: Box<Error> },
     #[error(transparent)]

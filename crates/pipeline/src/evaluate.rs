@@ -80,7 +80,7 @@ pub(crate) fn translate(
         let source = translator.prepare(line);
         let best = &translator.search(&source, NBest::ONE)[0];
         let copied = best.phrases.iter().filter(|phrase| phrase.origin.is_none());
-        let unknown = copied.flat_map(|phrase| &source.tokens()[phrase.source.clone()]);
+        let unknown = copied.map(|phrase| source.token(phrase.source.start));
         progress(Event::Advanced {
             done: done.fetch_add(1, Relaxed) + 1,
             total: lines.len(),

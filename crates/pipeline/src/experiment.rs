@@ -3,12 +3,12 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use tolmach_corpus::Language;
+use tolmach_corpus::{Language, is_compressed};
 use tolmach_store::write_atomically;
 use tolmach_translator::{Input, Translator};
 
 use crate::evaluate::Translated;
-use crate::manifest::{Corpus, MAIN, Manifest};
+use crate::manifest::{MAIN, Manifest, Place};
 use crate::page::experiment_page;
 use crate::report::metrics_for;
 use crate::stages::Stages;
@@ -26,6 +26,8 @@ pub struct Experiment {
     pub data: Option<PathBuf>,
     /// The folder for the model, the translations, the report and the results of stages.
     pub out: PathBuf,
+    /// The variants to run beside `main`. With none, all are run.
+    pub only: Vec<String>,
     /// The memory of the run, and of each of its jobs.
     pub memory: Memory,
     /// The cluster to run on, if any. Its nodes must share `out`.
@@ -78,15 +80,29 @@ impl Experiment {
 
     /// Reads the manifest, and finds or downloads the files that it names.
     pub fn plan(&self, progress: Progress) -> Result<Plan, Error> {
-        let manifests = Manifest::read(&self.manifest)?;
+        let mut manifests = Manifest::read(&self.manifest)?;
+        if let Some(name) =
+            self.only.iter().find(|&wanted| manifests.iter().all(|(name, _)| name != wanted))
+        {
+            return Err(ManifestError::invalid(
+                &self.manifest,
+                &format!("there is no variant `{name}`"),
+            )
+            .into());
+        }
+        manifests
+            .retain(|(name, _)| name == MAIN || self.only.is_empty() || self.only.contains(name));
         for (name, Manifest { settings, .. }) in &manifests {
             settings.check().map_err(Error::in_system(name))?;
         }
         let main = &manifests[0].1;
         let (mut tests, mut others) = (Vec::new(), vec![self.out.clone()]);
         for (name, files) in &main.corpus.tests {
-            let files = self.locate_all(&main.corpus, files, progress)?;
-            tests.push((name.clone(), References::read(&files)?));
+            let files = self.locate_all(main.corpus.place(), files, progress)?;
+            let mut test = References::read(&files)?;
+            main.settings.strip(&mut test.references);
+            test.references.iter_mut().flatten().for_each(|line| main.score.normalize(line));
+            tests.push((name.clone(), test));
             others.extend(files);
         }
         let system = |(name, manifest): &(String, Manifest)| {
@@ -106,13 +122,21 @@ impl Experiment {
         progress: Progress,
     ) -> Result<Training, Error> {
         let Manifest { from, to, corpus, settings, .. } = manifest;
-        let locate = |name: &PathBuf| self.locate(corpus, name, progress);
-        let locate_all = |names: &Vec<PathBuf>| self.locate_all(corpus, names, progress);
+        let locate = |name: &PathBuf| self.locate(corpus.place(), name, progress);
+        let locate_all = |names: &Vec<PathBuf>| self.locate_all(corpus.place(), names, progress);
         let train = locate_all(&corpus.train)?;
         let mut training = Training {
             corpora: Vec::new(),
             dev: corpus.dev.as_ref().map(locate_all).transpose()?,
             monolingual: locate_all(&corpus.monolingual)?,
+            dictionaries: locate_all(&corpus.dictionaries)?,
+            treebanks: locate_all(&corpus.treebanks)?,
+            names: locate_all(&corpus.names)?,
+            comparable: corpus
+                .comparable
+                .as_ref()
+                .map(|[source, target]| Ok::<_, Error>([locate(source)?, locate(target)?]))
+                .transpose()?,
             lm: corpus.lm.as_ref().map(locate).transpose()?,
             links: corpus.links.as_ref().map(locate).transpose()?,
             base: corpus.base.as_ref().map(locate).transpose()?,
@@ -139,9 +163,12 @@ impl Experiment {
                 progress(Event::Note(&format!("system {name}")));
             }
             let tested = self.train_and_test(system, &plan.tests, &mut stages);
-            systems.push(tested.map_err(Error::in_system(name))?);
+            let outputs = &mut systems.push_mut(tested.map_err(Error::in_system(name))?).outputs;
+            outputs.iter_mut().flatten().for_each(|line| plan.scoring.normalize(&mut line.text));
         }
-        stages.sweep();
+        if self.only.is_empty() {
+            stages.sweep();
+        }
 
         let [from, to] = systems[0].languages.clone();
         let (metrics, mut comparisons) = (metrics_for(systems[0].input, &to), Vec::new());
@@ -218,18 +245,18 @@ impl Experiment {
         Ok(Tested { report, languages, input, outputs })
     }
 
-    fn locate_all(
+    pub(crate) fn locate_all(
         &self,
-        corpus: &Corpus,
+        place: Place,
         names: &[PathBuf],
         progress: Progress,
     ) -> Result<Vec<PathBuf>, Error> {
-        names.iter().map(|name| self.locate(corpus, name, progress)).collect()
+        names.iter().map(|name| self.locate(place, name, progress)).collect()
     }
 
     /// The path of one of the corpus's files, which is downloaded if there is no local copy.
-    fn locate(&self, corpus: &Corpus, name: &Path, progress: Progress) -> Result<PathBuf, Error> {
-        let in_folder = |root: &Path| root.join(&corpus.folder).join(name);
+    fn locate(&self, place: Place, name: &Path, progress: Progress) -> Result<PathBuf, Error> {
+        let in_folder = |root: &Path| root.join(place.folder).join(name);
         let (beside, in_data) = (
             in_folder(self.manifest.parent().unwrap_or(Path::new(""))),
             self.data.as_deref().map(in_folder),
@@ -237,10 +264,16 @@ impl Experiment {
         if let Some(found) = in_data.iter().chain([&beside]).find(|path| path.exists()) {
             return Ok(found.clone());
         }
-        let Some(download) = corpus.downloads.get(name).filter(|_| in_data.is_none()) else {
+        let Some(download) = place.downloads.get(name).filter(|_| in_data.is_none()) else {
             return Err(ManifestError::Missing(in_data.unwrap_or(beside)).into());
         };
-        let path = self.out.join("downloads").join(name);
+        let mut path = self.out.join("downloads").join(name);
+        // A local copy may be compressed where the download is not.
+        if is_compressed(name)
+            && Path::new(&download.url).extension() == path.with_extension("").extension()
+        {
+            path.set_extension("");
+        }
         if !download.is_at(&path) {
             progress(Event::Note(&format!("downloading {}", download.url)));
             download.fetch(&path)?;

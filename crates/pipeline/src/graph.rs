@@ -4,7 +4,7 @@
 
 use std::path::Path;
 
-use tolmach_align::{Aligner, Alignment, Iteration, Knowledge, Method};
+use tolmach_align::Iteration;
 use tolmach_corpus::Text;
 use tolmach_decode::Tables;
 use tolmach_lm::{Discounts, Domains, LanguageModel};
@@ -14,6 +14,7 @@ use tolmach_translator::Model;
 
 use crate::evaluate::Translated;
 use crate::inputs::Inputs;
+use crate::linking::Linked;
 use crate::prepare::FEWEST_TO_HOLD_OUT;
 use crate::slurm::{Role, SlurmError};
 use crate::stages::{Key, Stages};
@@ -35,9 +36,6 @@ pub fn describe_fallbacks(discounts: &[Discounts]) -> Option<String> {
     (!orders.is_empty()).then(|| format!("the text is too small or repetitive to estimate discounts for {}; fixed discounts are used", orders.join(", ")))
 }
 
-/// The links, the aligner if more text can be added to it, and the log likelihoods of each iteration.
-type Aligned = ((Alignment, Option<Aligner>), Small<Vec<[f64; 2]>>);
-
 /// A model that is not yet saved.
 pub(crate) struct Built {
     pub model: Model,
@@ -52,27 +50,24 @@ impl Inputs {
         let (job, settings, progress) = (&self.job, &self.job.settings, stages.progress);
         let base = job.base.as_ref().map(base::Base::model).transpose()?;
 
-        let align_key = Key::of(&(job.corpus_key, settings.align));
-        let ((links, aligner), Small(log_likelihoods)) = match &self.prepared.links {
-            Some(links) => ((links.clone(), None), Small(Vec::new())),
-            None => stages.run("align", align_key, |executor| {
-                self.align(base.as_ref(), executor, progress)
-            })?,
-        };
-        let phrases_key = Key::of(&(align_key, settings.phrases));
+        let corpus = self.corpus(stages)?;
+        let sides = [self.side(&corpus, 0, stages)?, self.side(&corpus, 1, stages)?];
+        let linked = self.link(&corpus, &sides, base.as_ref(), stages)?;
+        let phrases_key = Key::of(&(linked.key, settings.phrases));
         let phrases = stages
-            .run("phrases", phrases_key, |executor| self.phrases(&links, executor, progress))?;
+            .run("phrases", phrases_key, |executor| self.phrases(&linked, executor, progress))?;
 
         let dev_key = job.dev.as_ref().map(|dev| dev.key());
         let lm_key = Key::of(&(
-            job.fluent_key,
+            corpus.fluent_key,
             &settings.lm,
             &job.domains,
             dev_key.filter(|_| job.domains.len() > 1),
         ));
-        let lm = stages.run("lm", lm_key, |executor| self.lm(executor, progress))?;
+        let lm =
+            stages.run("lm", lm_key, |executor| self.lm(&corpus.fluent, executor, progress))?;
 
-        let casing = self.prepared.casing[0].clone();
+        let (casing, aligner) = (self.prepared.casing[0].clone(), linked.aligner.clone());
         let mut model = match base {
             Some(base) => base::extend(base, casing, phrases, lm, aligner),
             None => Model {
@@ -81,65 +76,41 @@ impl Inputs {
                 moses_tokens: false,
                 escaped: false,
                 tables: Tables::new(phrases, lm),
+                parts: Default::default(),
                 search: settings.search,
                 weights: settings.weights.clone(),
                 aligner,
             },
         };
-        let tuned = self.tune(&model, Key::of(&(phrases_key, lm_key, dev_key)), stages)?;
+        let key = Key::of(&(
+            self.add_extras(&mut model, phrases_key, (&corpus, &sides, &linked), stages)?,
+            lm_key,
+        ));
+        let tuned = self.tune(&model, Key::of(&(key, dev_key)), stages)?;
         model.weights = tuned.as_ref().map_or(model.weights, |tuned| tuned.weights.clone());
-        let key = Key::of(&(phrases_key, lm_key, &model.weights, model.search));
-        Ok(Built { model, tuned, log_likelihoods, key })
-    }
-
-    fn align(
-        &self,
-        base: Option<&Model>,
-        executor: &Executor,
-        progress: Progress,
-    ) -> Result<Aligned, Error> {
-        let (bitext, settings) = (&self.prepared.bitext, &self.job.settings.align);
-        let adds_up = settings.method == Method::Backoff;
-        let earlier = base.and_then(|base| base.aligner.as_ref()).filter(|_| adds_up);
-        let mut log_likelihoods = Vec::new();
-        let report = |iteration: Iteration| {
-            log_likelihoods.push(iteration.log_likelihoods);
-            progress(Event::Advanced {
-                done: iteration.done,
-                total: iteration.total,
-                detail: &describe_iteration(&iteration),
-            })
-        };
-        let aligner = Aligner::train_on(
-            bitext,
-            settings,
-            Knowledge { aligner: earlier, dictionary: None },
-            executor,
-            report,
-        )?;
-        let links = aligner.align_all_on(bitext, executor)?;
-        Ok(((links, adds_up.then_some(aligner)), Small(log_likelihoods)))
+        let key = Key::of(&(key, &model.weights, model.search));
+        Ok(Built { model, tuned, log_likelihoods: linked.log_likelihoods, key })
     }
 
     fn phrases(
         &self,
-        links: &Alignment,
+        Linked { bitext, links, .. }: &Linked,
         executor: &Executor,
         progress: Progress,
     ) -> Result<PhraseTable, Error> {
         let report = |done, total| progress(Event::Advanced { done, total, detail: "" });
-        let table = tolmach_phrase::build_on(
-            &self.prepared.bitext,
-            links,
-            &self.job.settings.phrases,
-            executor,
-            report,
-        )?;
+        let table =
+            tolmach_phrase::build_on(bitext, links, &self.job.settings.phrases, executor, report)?;
         table.describe_fallback().inspect(|note| progress(Event::Note(note)));
         Ok(table)
     }
 
-    fn lm(&self, executor: &Executor, progress: Progress) -> Result<LanguageModel, Error> {
+    fn lm(
+        &self,
+        fluent: &Text,
+        executor: &Executor,
+        progress: Progress,
+    ) -> Result<LanguageModel, Error> {
         let (job, settings, budget) = (&self.job, &self.job.settings, &executor.budget);
         if let Some(own) = &self.lm {
             return Ok(if settings.lm.compact {
@@ -167,7 +138,7 @@ impl Inputs {
             .map(|dev| dev_text(dev.references.concat()))
             .transpose()?;
         let domains = dev.as_ref().map(|dev| Domains { sizes: &sizes, dev });
-        let estimate = tolmach_lm::estimate_on(&self.fluent, &settings.lm, domains, executor)?;
+        let estimate = tolmach_lm::estimate_on(fluent, &settings.lm, domains, executor)?;
         describe_fallbacks(&estimate.discounts).inspect(|note| progress(Event::Note(note)));
         if domains.is_some() {
             let named = ["all the text"].iter().chain(&names).zip(&estimate.weights);

@@ -1,5 +1,6 @@
 //! Reading and preparing all that a run is given, so that no later stage or job opens its text files.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -7,11 +8,14 @@ use serde::{Deserialize, Serialize};
 use tolmach_corpus::{BitextError, LineReader, Lines, ParallelLines, Text, display_name};
 use tolmach_lm::LanguageModel;
 use tolmach_store::{Budget, Executor, Kind, Reader, Small, Stored, Writer};
+use tolmach_translator::Input;
 
 use crate::base::Base;
+use crate::knowledge::{self, Knowledge};
+use crate::part::Given;
 use crate::prepare::{Prepared, Raw, prepare, truecase, words};
 use crate::stages::{Key, Stages};
-use crate::{Error, Event, Memory, References, Settings, Training};
+use crate::{Error, Event, Memory, Part, References, Settings, Training};
 
 /// Each domain costs a language model. With more corpora or monolingual files than this, they are one.
 const MOST_DOMAINS: usize = 8;
@@ -20,6 +24,7 @@ const MOST_DOMAINS: usize = 8;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Job {
     pub settings: Settings,
+    pub parts: BTreeSet<Part>,
     /// Of the prepared corpus, and of the model that it is added to.
     pub corpus_key: Key,
     /// Of what the language model is made from.
@@ -48,6 +53,7 @@ pub(crate) struct Inputs {
     pub fluent: Text,
     /// The user's own language model.
     pub lm: Option<LanguageModel>,
+    pub knowledge: Knowledge,
 }
 
 struct Files {
@@ -56,6 +62,7 @@ struct Files {
     dev: Option<References>,
     monolingual: Vec<Lines>,
     lm: Option<LanguageModel>,
+    knowledge: knowledge::Files,
 }
 
 impl Training {
@@ -66,6 +73,9 @@ impl Training {
         }
         if self.links.is_some() && self.files().count() > 1 {
             return Err(Error::LinksOfSeveral);
+        }
+        if self.links.is_some() && self.comparable.is_some() {
+            return Err(Error::LinksOfMined);
         }
         let (mut corpora, mut links) = (Vec::new(), None);
         for files in self.files() {
@@ -78,7 +88,7 @@ impl Training {
             self.monolingual.iter().map(|path| Lines::read_within(path, budget)).collect();
         let monolingual = monolingual.map_err(BitextError::from)?;
         let lm = self.lm.as_deref().map(|path| read_lm(path, tokenized)).transpose()?;
-        Ok(Files { corpora, links, dev, monolingual, lm })
+        Ok(Files { corpora, links, dev, monolingual, lm, knowledge: knowledge::Files::read(self)? })
     }
 
     /// `tests` has the name and the lines of each set that is to be translated.
@@ -89,7 +99,7 @@ impl Training {
         stages: &mut Stages,
     ) -> Result<Inputs, Error> {
         let settings = Settings {
-            tokenized: self.settings.tokenized || self.links.is_some(),
+            tokenized: self.settings.input() != Input::Raw || self.links.is_some(),
             ..self.settings.clone()
         };
         let base = self
@@ -98,7 +108,7 @@ impl Training {
             .map(|folder| Base::new(folder, self, settings.tokenized, out))
             .transpose()?;
         let budget = stages.budget.clone();
-        let Files { corpora, links, dev, monolingual, lm } =
+        let Files { corpora, links, dev, monolingual, lm, knowledge } =
             stages.time("read", || self.read(settings.tokenized, &budget))?;
         let base_model = base.as_ref().map(Base::model).transpose()?;
         let languages = match &base_model {
@@ -142,13 +152,25 @@ impl Training {
                 with_monolingual(&prepared, monolingual, &settings, executor)
             })?
         };
+        let knowledge = knowledge.prepare(&prepared, &settings, stages)?;
+        let given = Given {
+            dictionary: !self.dictionaries.is_empty(),
+            names: !self.names.is_empty(),
+            factors: [0, 1].map(|side| {
+                knowledge.analyzers[side].is_some() || settings.factors_of(side).is_some()
+            }),
+            parser: knowledge.analyzers[0].as_ref().is_some_and(|analyzer| analyzer.can_parse()),
+        };
+        let mut dev = dev.or_else(|| prepared.held_out.clone());
+        dev.iter_mut().for_each(|dev| settings.strip(&mut dev.references));
         let absolute = |path: &PathBuf| std::path::absolute(path).map_err(Error::io(path));
         let job = Job {
+            parts: if base.is_some() { BTreeSet::new() } else { settings.parts(&given) },
             settings,
             corpus_key,
             fluent_key,
             domains: self.domains(&prepared.target_sizes, &sizes),
-            dev: dev.or_else(|| prepared.held_out.clone()),
+            dev,
             tests,
             base,
             memory: (
@@ -157,7 +179,7 @@ impl Training {
             ),
             shards: self.slurm.as_ref().map_or(1, |slurm| slurm.shards),
         };
-        let inputs = Inputs { job, prepared, fluent, lm };
+        let inputs = Inputs { job, prepared, fluent, lm, knowledge };
         if let Some(slurm) = &self.slurm {
             stages.submit_to(slurm, &self.memory, &inputs)?;
         }
@@ -227,6 +249,7 @@ impl Stored for Inputs {
         self.prepared.write(writer);
         self.fluent.write(writer);
         self.lm.write(writer);
+        self.knowledge.write(writer);
     }
 
     fn read(reader: &mut Reader) -> tolmach_store::Result<Self> {
@@ -235,6 +258,7 @@ impl Stored for Inputs {
             prepared: Stored::read(reader)?,
             fluent: Stored::read(reader)?,
             lm: Stored::read(reader)?,
+            knowledge: Stored::read(reader)?,
         })
     }
 }

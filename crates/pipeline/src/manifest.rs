@@ -29,6 +29,25 @@ pub enum ManifestError {
     Missing(PathBuf),
 }
 
+impl ManifestError {
+    pub(crate) fn invalid(path: &Path, message: &str) -> ManifestError {
+        ManifestError::Invalid { path: path.to_owned(), message: message.trim_end().to_owned() }
+    }
+}
+
+/// Where the files of a manifest are to be had.
+#[derive(Clone, Copy)]
+pub(crate) struct Place<'a> {
+    pub folder: &'a Path,
+    pub downloads: &'a BTreeMap<PathBuf, Download>,
+}
+
+impl Corpus {
+    pub fn place(&self) -> Place<'_> {
+        Place { folder: &self.folder, downloads: &self.downloads }
+    }
+}
+
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Manifest {
@@ -61,6 +80,13 @@ pub(crate) struct Corpus {
     pub tests: BTreeMap<String, Vec<PathBuf>>,
     #[serde(default)]
     pub monolingual: Vec<PathBuf>,
+    #[serde(default)]
+    pub dictionaries: Vec<PathBuf>,
+    #[serde(default)]
+    pub treebanks: Vec<PathBuf>,
+    #[serde(default)]
+    pub names: Vec<PathBuf>,
+    pub comparable: Option<[PathBuf; 2]>,
     pub lm: Option<PathBuf>,
     pub links: Option<PathBuf>,
     pub base: Option<PathBuf>,
@@ -76,7 +102,7 @@ pub(crate) struct Download {
 }
 
 /// Whether a name can be that of a file in the output folder, and leads nowhere else.
-fn check_name(name: &Path) -> Result<(), String> {
+pub(crate) fn check_name(name: &Path) -> Result<(), String> {
     match name.components().collect::<Vec<_>>()[..] {
         [Component::Normal(plain)] if plain == name.as_os_str() => Ok(()),
         _ => Err(format!("`{}` must be a plain name, without folders", name.display())),
@@ -96,10 +122,8 @@ fn merge(table: &mut Table, changes: &Table) {
 impl Manifest {
     /// Each system's name and manifest: `main`, and then the variants.
     pub fn read(path: &Path) -> Result<Vec<(String, Manifest)>, ManifestError> {
-        Manifest::parse(Lines::read(path)?.as_str()).map_err(|message| ManifestError::Invalid {
-            path: path.to_owned(),
-            message: message.trim_end().to_owned(),
-        })
+        Manifest::parse(Lines::read(path)?.as_str())
+            .map_err(|message| ManifestError::invalid(path, &message))
     }
 
     fn parse(text: &str) -> Result<Vec<(String, Manifest)>, String> {

@@ -68,11 +68,13 @@ pub struct Scoring {
     pub metrics: Vec<MetricName>,
     /// How BLEU, NIST and the word error rate split words, if not as in tuning.
     pub tokenize: Option<Tokenization>,
+    /// Whether the references and the output are put in NFC first, which sacreBLEU does not do.
+    pub nfc: bool,
 }
 
 impl Default for Scoring {
     fn default() -> Self {
-        Scoring { metrics: vec![MetricName::Bleu, MetricName::Chrf], tokenize: None }
+        Scoring { metrics: vec![MetricName::Bleu, MetricName::Chrf], tokenize: None, nfc: false }
     }
 }
 
@@ -80,7 +82,7 @@ impl Default for Scoring {
 pub(crate) fn metrics_for(input: Input, language: &Language) -> Metrics {
     let mut metrics = Metrics::default();
     match input {
-        Input::Tokenized => metrics.tokenizing(Tokenization::None),
+        Input::Tokenized | Input::Factored => metrics.tokenizing(Tokenization::None),
         Input::Raw if language.is_unspaced() => {
             (metrics.ter.normalized, metrics.ter.asian_support) = (true, true);
             metrics.tokenizing(
@@ -92,6 +94,12 @@ pub(crate) fn metrics_for(input: Input, language: &Language) -> Metrics {
 }
 
 impl Scoring {
+    pub(crate) fn normalize(&self, line: &mut String) {
+        if self.nfc {
+            *line = tolmach_corpus::nfc(line).into_owned();
+        }
+    }
+
     /// Scores each system's `outputs` for one test set, and tests them against the first.
     pub(crate) fn compare(
         &self,

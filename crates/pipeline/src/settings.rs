@@ -1,11 +1,12 @@
 //! The settings of every stage: all that a model depends on, besides its text.
 
 use serde::{Deserialize, Serialize};
+use tolmach_analysis::Factors;
 use tolmach_corpus::Cleaning;
 use tolmach_decode::Features;
 use tolmach_translator::Input;
 
-use crate::{Error, TuneSettings};
+use crate::{Error, Part, TuneSettings};
 
 /// Reads alignment settings, with those for phrases where none is given.
 #[derive(Deserialize)]
@@ -41,6 +42,15 @@ struct PhraseSettings {
 pub struct Settings {
     /// Whether all text is tokens between spaces, to be taken as they are.
     pub tokenized: bool,
+    /// The factors that the corpus's tokens have, as one list for both sides or one for each. They
+    /// imply `tokenized`.
+    pub factors: Vec<Factors>,
+    /// Parts to make, besides those that are made by default.
+    pub with: Vec<Part>,
+    /// Parts not to make.
+    pub without: Vec<Part>,
+    /// How many word classes are induced, where any are.
+    pub classes: usize,
     /// Decides which pairs are set aside, and the path that tuning takes.
     pub seed: u64,
     /// Which pairs are trained on.
@@ -65,6 +75,10 @@ impl Default for Settings {
     fn default() -> Self {
         Settings {
             tokenized: false,
+            factors: Vec::new(),
+            with: Vec::new(),
+            without: Vec::new(),
+            classes: 100,
             seed: 1,
             clean: Default::default(),
             align: tolmach_align::Settings::for_phrases(),
@@ -79,11 +93,42 @@ impl Default for Settings {
 
 impl Settings {
     pub(crate) fn input(&self) -> Input {
-        if self.tokenized { Input::Tokenized } else { Input::Raw }
+        match self.tokenized {
+            _ if !self.factors.is_empty() => Input::Factored,
+            true => Input::Tokenized,
+            false => Input::Raw,
+        }
+    }
+
+    /// Those of the source for 0, and of the target for 1.
+    pub(crate) fn factors_of(&self, side: usize) -> Option<&Factors> {
+        self.factors.get(side).or(self.factors.first())
+    }
+
+    /// A token of one side without its factors.
+    pub(crate) fn surface<'a>(&self, side: usize, token: &'a str) -> &'a str {
+        self.factors_of(side).map_or(token, |factors| factors.surface(token))
+    }
+
+    /// Takes the factors out of references.
+    pub(crate) fn strip(&self, references: &mut [Vec<String>]) {
+        for line in references.iter_mut().flatten().filter(|_| !self.factors.is_empty()) {
+            *line = line
+                .split_ascii_whitespace()
+                .map(|token| self.surface(1, token))
+                .collect::<Vec<_>>()
+                .join(" ");
+        }
     }
 
     /// Finds a bad setting before any time is spent.
     pub(crate) fn check(&self) -> Result<(), Error> {
+        if self.factors.len() > 2 {
+            return Err(Error::FactorLists);
+        }
+        if !(2..=1000).contains(&self.classes) {
+            return Err(Error::Classes(self.classes));
+        }
         self.align.check()?;
         self.phrases.check()?;
         self.lm.check()?;
@@ -98,7 +143,13 @@ impl Settings {
             }
             .into());
         }
-        if let Some((name, _)) = self.weights.groups().find(|(name, _)| needed[*name].is_empty()) {
+        // The decoder checks those of the optional parts, once it is known which there are.
+        let optional = ["translation2", "class_lm", "class_lm2", "lemmas", "names", "paraphrases"];
+        if let Some((name, _)) = self
+            .weights
+            .groups()
+            .find(|(name, _)| needed[*name].is_empty() && !optional.contains(name))
+        {
             return Err(tolmach_decode::Error::Unused(name.to_owned()).into());
         }
         Ok(self.tune.search(self.search).check(&self.weights)?)

@@ -46,7 +46,7 @@ pub struct StageReport {
 }
 
 /// Stands for everything that a stage's result depends on.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Key(u64);
 
 impl Key {

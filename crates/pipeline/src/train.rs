@@ -26,6 +26,14 @@ pub struct Training {
     pub lm: Option<PathBuf>,
     /// The user's own word links, a line a pair. They imply that the text is tokenised.
     pub links: Option<PathBuf>,
+    /// Word lists, whose entries help alignment and become a phrase table.
+    pub dictionaries: Vec<PathBuf>,
+    /// CoNLL-U files or trained analysers. Each serves the side whose words it has.
+    pub treebanks: Vec<PathBuf>,
+    /// Lists of words and their transliterations.
+    pub names: Vec<PathBuf>,
+    /// Source and target sentences in any order, among which more pairs are mined.
+    pub comparable: Option<[PathBuf; 2]>,
     /// A trained model to add the text to. The new model has its tables, and further ones.
     pub base: Option<PathBuf>,
     /// The source and target languages, where the names of the files are not to decide.
@@ -113,7 +121,10 @@ impl Training {
 
     /// The files that it reads besides the corpora.
     pub fn other_inputs(&self) -> impl Iterator<Item = &PathBuf> {
-        self.dev.iter().flatten().chain(&self.monolingual).chain(&self.lm).chain(&self.links)
+        let lists = [&self.monolingual, &self.dictionaries, &self.treebanks, &self.names]
+            .into_iter()
+            .chain(&self.dev);
+        lists.flatten().chain(self.comparable.iter().flatten()).chain(&self.lm).chain(&self.links)
     }
 
     /// The source and target languages: as given, or else from the names of the first files.

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tolmach_corpus::normalize;
 use tolmach_decode::{Features, NBest};
-use tolmach_eval::{MetricName, TestSet, accumulate};
+use tolmach_eval::{MetricName, TestSet, Tokenization, accumulate};
 use tolmach_store::{Executor, Shard, Small};
 use tolmach_translator::{Input, Model, Source, Translator};
 use tolmach_tune::{List, Method};
@@ -21,6 +21,8 @@ const CONVERGED: f64 = 0.05;
 pub struct TuneSettings {
     /// What the weights are to be good for.
     pub metric: MetricName,
+    /// How that metric splits words, if not as suits the language.
+    pub tokenize: Option<Tokenization>,
     /// The optimiser.
     pub method: Method,
     /// The most times that the dev set is translated. With 0, there is no tuning.
@@ -35,6 +37,7 @@ impl Default for TuneSettings {
     fn default() -> Self {
         TuneSettings {
             metric: MetricName::Bleu,
+            tokenize: None,
             method: Method::default(),
             rounds: 6,
             n_best: 100,
@@ -118,7 +121,11 @@ pub(crate) fn tune_on(
     };
     let references: Vec<Vec<String>> =
         dev.references.iter().map(|lines| lines.iter().map(normal).collect()).collect();
-    let metric = metrics_for(input, &model.to).get(settings.metric, &references);
+    let metrics = metrics_for(input, &model.to);
+    let metric = settings
+        .tokenize
+        .map_or(metrics, |how| metrics.tokenizing(how))
+        .get(settings.metric, &references);
     let references = TestSet::new(metric, &references)?;
     if let (expected, found) = (dev.references[0].len(), dev.source.len())
         && expected != found

@@ -1,9 +1,11 @@
 //! `model.toml`: what a model is made of, for people to read and edit.
 
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use tolmach_analysis::Factors;
 use tolmach_corpus::{Language, Lines, ReadError};
 use tolmach_decode::{Features, Settings};
 
@@ -38,6 +40,9 @@ pub(crate) struct Config {
     /// Whether raw text is escaped on the way in and unescaped on the way out, as for Moses.
     #[serde(default)]
     pub escaped: bool,
+    /// Of the source of its corpus, if that came with any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub factors: Option<Factors>,
     pub tables: Tables,
     #[serde(default)]
     pub search: Settings,
@@ -51,10 +56,15 @@ pub(crate) struct Tables {
     pub casing: String,
     pub phrases: Vec<String>,
     pub lms: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub class_lms: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub aligner: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub option_limits: Vec<usize>,
+    /// By their roles.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub parts: BTreeMap<String, String>,
 }
 
 impl Tables {
@@ -63,7 +73,9 @@ impl Tables {
             .into_iter()
             .chain(&self.phrases)
             .chain(&self.lms)
+            .chain(&self.class_lms)
             .chain(&self.aligner)
+            .chain(self.parts.values())
             .map(String::as_str)
     }
 }
@@ -93,7 +105,17 @@ impl Config {
         }
         let config: Config =
             toml::from_str(text.as_str()).map_err(|error| invalid(folder, error))?;
-        Ok(config)
+        match config.tables.parts.keys().find(|role| !crate::parts::ROLES.contains(&role.as_str()))
+        {
+            Some(role) => Err(invalid(
+                folder,
+                format!(
+                    "there is no part `{role}`; expected one of {}",
+                    crate::parts::ROLES.join(", ")
+                ),
+            )),
+            None => Ok(config),
+        }
     }
 
     pub fn to_text(&self) -> String {

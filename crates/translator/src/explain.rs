@@ -21,8 +21,11 @@ pub struct Span {
 /// One step of a translation.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct PhrasePair {
-    /// The words in the original line.
+    /// The words in the original line. If the model has brought them together, this reaches from the
+    /// first of them to the last.
     pub source: Span,
+    /// Their indices in [`Explanation::source_tokens`], in the order that they were searched in.
+    pub source_tokens: Vec<usize>,
     /// The words in the translation.
     pub target: Span,
     /// Whether it is a word that was copied for want of a translation.
@@ -94,7 +97,10 @@ impl Translator {
         let pair = |(phrase, features): (&Phrase, Features)| {
             let words = source.words[phrase.source.clone()].iter().map(|word| &**word);
             let entry = |Origin { table, entry }| {
-                self.decoder.tables().phrases[table as usize]
+                self.decoder
+                    .tables()
+                    .phrases
+                    .get(table as usize)?
                     .lookup_words(words)
                     .nth(entry as usize)
             };
@@ -104,17 +110,27 @@ impl Translator {
                     .iter()
                     .map(|link| [link.source as usize, link.target as usize])
                     .collect(),
-                None => vec![[0, 0]],
+                // What no table has is linked as a whole.
+                None => (0..phrase.source.len())
+                    .flat_map(|i| (0..phrase.target.len()).map(move |j| [i, j]))
+                    .collect::<Vec<_>>(),
             };
+            let tokens: Vec<usize> = phrase.source.clone().map(|word| source.place(word)).collect();
+            let covered = tokens
+                .iter()
+                .min()
+                .zip(tokens.iter().max())
+                .map_or(0..0, |(&first, last)| first..last + 1);
             PhrasePair {
-                source: from.span(&phrase.source),
+                source: from.span(&covered),
                 target: to.span(&phrase.target),
                 unknown: phrase.origin.is_none(),
                 links: inside
                     .into_iter()
-                    .map(|[i, j]| [phrase.source.start + i, phrase.target.start + j])
+                    .map(|[i, j]| [source.place(phrase.source.start + i), phrase.target.start + j])
                     .collect(),
                 features,
+                source_tokens: tokens,
             }
         };
         Explanation {

@@ -21,7 +21,8 @@ fn is_ours(name: &str) -> bool {
     let parts = name.strip_suffix(".tol").and_then(|stem| stem.split_once('-'));
     name.starts_with(TEMPORARY_PREFIX)
         || parts.is_some_and(|(role, checksum)| {
-            ["casing", "phrases", "lm", "aligner"].contains(&role)
+            (["casing", "phrases", "lm", "classes", "aligner"].contains(&role)
+                || crate::parts::ROLES.contains(&role))
                 && checksum.len() == 16
                 && checksum.bytes().all(|byte| byte.is_ascii_hexdigit())
         })
@@ -50,7 +51,7 @@ pub fn check_replaceable(folder: &Path) -> Result<(), Error> {
 /// linked to it.
 pub(crate) fn save(
     folder: &Path,
-    tables: &[(&str, Writer)],
+    tables: &[(String, Writer)],
     config: &str,
     copies: &[PathBuf],
 ) -> Result<(), Error> {
@@ -72,14 +73,14 @@ pub(crate) fn save(
 
 fn fill(
     folder: &Path,
-    tables: &[(&str, Writer)],
+    tables: &[(String, Writer)],
     config: &str,
     copies: &[PathBuf],
 ) -> Result<(), Error> {
     // Two writers would remove each other's tables. Not every system can lock a folder.
     let _lock = File::open(folder).and_then(|folder| folder.lock().map(|()| folder));
     let before = names(folder).map_err(|cause| Error::io(folder, cause))?;
-    let write = |(name, table): &(&str, Writer)| {
+    let write = |(name, table): &(String, Writer)| {
         let path = folder.join(name);
         if tolmach_store::verify(&path).is_ok_and(|found| found.checksum == table.checksum()) {
             return Ok(());

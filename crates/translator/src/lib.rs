@@ -7,6 +7,7 @@
 //! # let links = tolmach_align::Alignment::parse(&["0-0 1-1 2-2 2-3 3-4"], &bitext)?;
 //! # let model = Model {
 //! #     aligner: None,
+//! #     parts: Default::default(),
 //! #     casing: Truecaser::train(bitext.source(), &"fr".parse()?),
 //! #     to: "en".parse()?,
 //! #     moses_tokens: false,
@@ -33,9 +34,11 @@ mod explain;
 mod folder;
 mod model;
 pub mod moses;
+mod parts;
 mod translator;
 
 pub use explain::{Explanation, PhrasePair, Span};
 pub use folder::check_replaceable;
 pub use model::{Error, Model};
+pub use parts::Parts;
 pub use translator::{Input, Source, Translator};

@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 use tolmach_align::Aligner;
 use tolmach_corpus::{Language, ReadError, Tokenizer, Truecaser};
 use tolmach_decode::{Decoder, Features, Settings, Tables};
-use tolmach_lm::LanguageModel;
-use tolmach_phrase::PhraseTable;
-use tolmach_store::Stored;
+use tolmach_store::{Stored, Writer};
 
+use crate::Parts;
 use crate::config::{self, Config, Engine, FORMAT};
 use crate::folder::{self, table_name};
 
@@ -49,6 +48,8 @@ pub struct Model {
     pub escaped: bool,
     /// The phrase tables and the language models.
     pub tables: Tables,
+    /// What works on a sentence before it is searched.
+    pub parts: Parts,
     /// The limits of the search.
     pub search: Settings,
     /// The weight of each feature.
@@ -57,24 +58,21 @@ pub struct Model {
     pub aligner: Option<Aligner>,
 }
 
+fn open_all<T: Stored>(folder: &Path, names: &[String]) -> tolmach_store::Result<Vec<T>> {
+    names.iter().map(|name| T::open(folder.join(name))).collect()
+}
+
 impl Model {
     /// Maps the model in `folder`.
     pub fn open(folder: impl AsRef<Path>) -> Result<Model, Error> {
         let folder = folder.as_ref();
-        let Config { from, to, moses_tokens, escaped, tables: names, search, weights, .. } =
-            Config::read(folder)?;
+        let Config {
+            from, to, moses_tokens, escaped, factors, tables: names, search, weights, ..
+        } = Config::read(folder)?;
         let tables = Tables {
-            phrases: names
-                .phrases
-                .iter()
-                .map(|name| PhraseTable::open(folder.join(name)))
-                .collect::<Result<_, _>>()?,
-            lms: names
-                .lms
-                .iter()
-                .map(|name| LanguageModel::open(folder.join(name)))
-                .collect::<Result<_, _>>()?,
+            class_lms: open_all(folder, &names.class_lms)?,
             option_limits: names.option_limits,
+            ..Tables::of(open_all(folder, &names.phrases)?, open_all(folder, &names.lms)?)
         };
         let model = Model {
             casing: Truecaser::open(folder.join(names.casing))?.with_language(from),
@@ -82,6 +80,7 @@ impl Model {
             moses_tokens,
             escaped,
             tables,
+            parts: Parts::open(folder, &names.parts, factors)?,
             search,
             weights,
             aligner: names.aligner.map(|name| Aligner::open(folder.join(name))).transpose()?,
@@ -101,7 +100,27 @@ impl Model {
 
     /// A decoder with the model's weights and limits as they are now.
     pub fn decoder(&self) -> Result<Decoder, tolmach_decode::Error> {
-        Decoder::new(self.tables.clone(), self.weights.clone(), self.search)
+        let offers = self
+            .parts
+            .features()
+            .into_iter()
+            .map(|(name, weights)| (name, weights.len()))
+            .collect();
+        Decoder::new(Tables { offers, ..self.tables.clone() }, self.weights.clone(), self.search)
+    }
+
+    /// The names of what it has beyond the tables of a plain model.
+    pub fn own_parts(&self) -> Vec<&'static str> {
+        let classes = |are_induced: bool| {
+            self.tables.class_lms.iter().any(|(classes, _)| classes.are_numbered() == are_induced)
+        };
+        let others = [
+            ("reordering", self.parts.reorderer.is_some()),
+            ("class-lm", classes(true)),
+            ("tag-lm", classes(false)),
+        ];
+        let others = others.into_iter().filter_map(|(name, is_there)| is_there.then_some(name));
+        others.chain(self.parts.features().into_iter().map(|(name, _)| name)).collect()
     }
 
     /// The table files of the model in `folder`.
@@ -128,17 +147,29 @@ impl Model {
     }
 
     /// As [`save`](Self::save), but with a hard link to any of `copies` that holds one of the tables.
-    pub fn save_sharing(&self, folder: &Path, copies: &[PathBuf]) -> Result<(), Error> {
-        let casing = self.casing.table();
-        let phrases: Vec<_> = self.tables.phrases.iter().map(Stored::table).collect();
-        let lms: Vec<_> = self.tables.lms.iter().map(Stored::table).collect();
-        let aligner = self.aligner.as_ref().map(Stored::table);
+    pub fn save_sharing<'a>(&'a self, folder: &Path, copies: &[PathBuf]) -> Result<(), Error> {
+        let mut named = Vec::new();
+        let mut name = |role: &str, table: Writer<'a>| {
+            named.push_mut((table_name(role, &table), table)).0.clone()
+        };
         let tables = config::Tables {
-            aligner: aligner.as_ref().map(|table| table_name("aligner", table)),
-            casing: table_name("casing", &casing),
-            phrases: phrases.iter().map(|table| table_name("phrases", table)).collect(),
-            lms: lms.iter().map(|table| table_name("lm", table)).collect(),
+            casing: name("casing", self.casing.table()),
+            phrases: self
+                .tables
+                .phrases
+                .iter()
+                .map(|table| name("phrases", table.table()))
+                .collect(),
+            lms: self.tables.lms.iter().map(|lm| name("lm", lm.table())).collect(),
+            class_lms: self.tables.class_lms.iter().map(|lm| name("classes", lm.table())).collect(),
+            aligner: self.aligner.as_ref().map(|aligner| name("aligner", aligner.table())),
             option_limits: self.tables.option_limits.clone(),
+            parts: self
+                .parts
+                .tables()
+                .into_iter()
+                .map(|(role, table)| (role.to_owned(), name(role, table)))
+                .collect(),
         };
         let Model { to, moses_tokens, escaped, search, weights, .. } = self.clone();
         let config = Config {
@@ -148,15 +179,11 @@ impl Model {
             to,
             moses_tokens,
             escaped,
+            factors: self.parts.factors.clone(),
             tables,
             search,
             weights,
         };
-        let named: Vec<_> = config
-            .tables
-            .names()
-            .zip([casing].into_iter().chain(phrases).chain(lms).chain(aligner))
-            .collect();
         folder::save(folder, &named, &config.to_text(), copies)
     }
 

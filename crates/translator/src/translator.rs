@@ -7,9 +7,9 @@ use tolmach_corpus::{
     Casing, Detokenizer, Language, Token, Tokenizer, Truecaser, escape, split_long_line,
     split_tokens, touching, unescape,
 };
-use tolmach_decode::{Decoder, Derivation, Features, NBest, Word};
+use tolmach_decode::{Decoder, Derivation, Features, NBest, Offer, Offers, Word};
 
-use crate::Model;
+use crate::{Model, Parts};
 
 /// A line with more tokens than this is searched in pieces.
 const LONGEST_SEARCH: usize = 250;
@@ -21,6 +21,8 @@ pub enum Input {
     Raw,
     /// Tokens between spaces, which are neither split further nor recased.
     Tokenized,
+    /// The same, but source tokens have the factors of the model's corpus, as in `cats|cat|NNS`.
+    Factored,
 }
 
 /// Translates lines, from any number of threads. A line's result depends on that line alone.
@@ -30,6 +32,7 @@ pub struct Translator {
     longest_search: usize,
     tokenizer: Tokenizer,
     casing: Truecaser,
+    parts: Parts,
     pub(crate) decoder: Decoder,
     to: Language,
     detokenizer: Detokenizer,
@@ -41,15 +44,28 @@ pub struct Source<'a> {
     pub(crate) line: &'a str,
     /// As they were written.
     pub(crate) tokens: Vec<Token<'a>>,
-    /// As the model knows them.
+    /// As the model knows them, and in the order that they are searched in.
     pub(crate) words: Vec<Cow<'a, str>>,
+    /// The index of the token of each word, unless they are in the same order.
+    order: Vec<usize>,
+    pub(crate) offers: Vec<Offer>,
     casing: Casing,
 }
 
 impl Source<'_> {
-    /// The tokens, as they were written.
-    pub fn tokens(&self) -> &[Token<'_>] {
-        &self.tokens
+    /// The words as the model knows them, in the order that a [`Derivation`] counts them in.
+    pub fn words(&self) -> &[Cow<'_, str>] {
+        &self.words
+    }
+
+    /// The token of one of those words, as it was written.
+    pub fn token(&self, word: usize) -> &Token<'_> {
+        &self.tokens[self.place(word)]
+    }
+
+    /// Its index in the line.
+    pub(crate) fn place(&self, word: usize) -> usize {
+        self.order.get(word).copied().unwrap_or(word)
     }
 
     /// The number of tokens.
@@ -72,6 +88,7 @@ impl Translator {
             longest_search: LONGEST_SEARCH,
             tokenizer: model.tokenizer(),
             casing: model.casing.clone(),
+            parts: model.parts.clone(),
             decoder: model.decoder()?,
             to: model.to.clone(),
             detokenizer: Detokenizer::new(&model.to),
@@ -99,24 +116,39 @@ impl Translator {
         self.text(&source, &self.search(&source, NBest::ONE)[0])
     }
 
-    /// Tokenises and truecases a line.
+    /// Tokenises and truecases a line, and has the model's [`Parts`] work on it.
     pub fn prepare<'a>(&self, line: &'a str) -> Source<'a> {
-        let tokens: Vec<Token> = match self.input {
+        let mut tokens: Vec<Token> = match self.input {
             Input::Raw => self.tokenizer.tokenize(line),
-            Input::Tokenized => split_tokens(line).collect(),
+            Input::Tokenized | Input::Factored => split_tokens(line).collect(),
         };
+        let mut factored = Vec::new();
+        if let (Input::Factored, Some(factors)) = (self.input, &self.parts.factors) {
+            for token in &mut tokens {
+                token.text = factors.surface(factored.push_mut(&line[token.span.clone()])).into();
+            }
+        }
         let mut words: Vec<_> = tokens.iter().map(|token| token.text.clone()).collect();
         let casing =
             if self.input == Input::Raw { self.casing.apply(&mut words) } else { Casing::Lower };
         if self.escaped {
             words.iter_mut().for_each(|word| *word = escape(word).into_owned().into());
         }
-        Source { line, tokens, words, casing }
+        let mut source =
+            Source { line, tokens, words, order: Vec::new(), offers: Vec::new(), casing };
+        if !self.parts.is_empty() {
+            let forms: Vec<&str> = source.words.iter().map(|word| &**word).collect();
+            (source.order, source.offers) =
+                self.parts.apply(&self.decoder.tables().phrases[0], &forms, &factored);
+            source.words =
+                source.order.iter().map(|&at| std::mem::take(&mut source.words[at])).collect();
+        }
+        source
     }
 
     /// The best derivations, the best first. There is always at least one.
     pub fn search(&self, source: &Source, wanted: NBest) -> Vec<Derivation> {
-        self.search_pieces(source, &split_long_line(&source.tokens, self.longest_search), wanted)
+        self.search_pieces(source, &split_long_line(&source.words, self.longest_search), wanted)
     }
 
     /// Pieces are joined by halves, so that a long line's words are not copied once for each piece.
@@ -127,7 +159,8 @@ impl Translator {
         wanted: NBest,
     ) -> Vec<Derivation> {
         if let [piece] = pieces {
-            return self.decoder.decode(&source.words[piece.clone()], wanted);
+            let offers = Offers { all: &source.offers, start: piece.start };
+            return self.decoder.decode_with(&source.words[piece.clone()], offers, wanted);
         }
         let (before, after) = pieces.split_at(pieces.len() / 2);
         best_joins(
@@ -150,8 +183,9 @@ impl Translator {
         derivation: &Derivation,
         mut place: impl FnMut(Range<usize>),
     ) -> String {
-        let spelt = self.decoder.spell(derivation, &source.tokens);
-        if self.input == Input::Tokenized {
+        let written: Vec<&str> = (0..source.len()).map(|word| &*source.token(word).text).collect();
+        let spelt = self.decoder.spell_with(derivation, &written, &source.offers);
+        if self.input != Input::Raw {
             let text = spelt.join(" ");
             split_tokens(&text).for_each(|token| place(token.span));
             return text;
@@ -169,9 +203,9 @@ impl Translator {
         for phrase in &derivation.phrases {
             let mut unused = phrase.source.clone();
             for at in phrase.target.clone() {
-                repeats[at] =
-                    unused.clone().find(|&original| source.tokens[original].text == spelt[at]);
-                unused.start = repeats[at].map_or(unused.start, |original| original + 1);
+                let found = unused.clone().find(|&word| written[word] == spelt[at]);
+                unused.start = found.map_or(unused.start, |word| word + 1);
+                repeats[at] = found.map(|word| source.place(word));
             }
         }
         let touches =

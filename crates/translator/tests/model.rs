@@ -20,6 +20,7 @@ fn model(order: usize) -> Model {
         ["0-0 1-2 2-1 3-3 4-4", "0-0 1-1 2-2 3-3 4-4 5-5 6-6", "0-0 1-1 2-2 3-3", "0-0 1-1"];
     Model {
         aligner: None,
+        parts: Default::default(),
         casing: Truecaser::train(bitext.source(), &"fr".parse().unwrap()),
         to: "en".parse().unwrap(),
         moses_tokens: false,

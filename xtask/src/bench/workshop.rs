@@ -110,7 +110,7 @@ impl Workshop {
     /// Runs commands between semicolons, with `<` and `>` as in a shell, and gives the seconds taken.
     pub fn run(&self, script: &str) -> Result<f64> {
         let (log, threads) = (self.folder.join("log.txt"), self.expand("{threads}"));
-        let start = Instant::now();
+        let mut seconds = 0.0;
         for line in self.expand(script).split(';') {
             let mut words = line.split_whitespace();
             let program = words.next().context("an empty command")?;
@@ -133,9 +133,12 @@ impl Workshop {
                     _ => command.arg(word),
                 };
             }
+            // Only now, since emptying a file that was just written can wait for the disk.
+            let start = Instant::now();
             ensure!(command.status()?.success(), "`{}` failed; see {}", line.trim(), log.display());
+            seconds += start.elapsed().as_secs_f64();
         }
-        Ok(start.elapsed().as_secs_f64())
+        Ok(seconds)
     }
 
     /// The median time of each program's script. They take turns, so that noise falls on all alike.

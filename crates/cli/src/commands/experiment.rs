@@ -20,6 +20,9 @@ pub struct ExperimentOptions {
     /// The folder for the model and the report [default: experiments/NAME]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Run these variants alone, beside the main system
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    only: Vec<String>,
     #[command(flatten)]
     memory: MemoryOptions,
     #[command(flatten)]
@@ -47,7 +50,7 @@ impl Experiment {
 /// Runs the experiment that `manifest` describes, and prints its report.
 pub fn run_experiment(
     manifest: &Path,
-    ExperimentOptions { data, out, memory, cluster }: ExperimentOptions,
+    ExperimentOptions { data, out, only, memory, cluster }: ExperimentOptions,
 ) -> Result<()> {
     let out = out
         .unwrap_or_else(|| Path::new("experiments").join(manifest.file_stem().unwrap_or_default()));
@@ -55,10 +58,23 @@ pub fn run_experiment(
         manifest: manifest.to_owned(),
         data,
         out,
+        only,
         memory: memory.memory(),
         slurm: cluster.slurm()?,
     };
     let reporter = Reporter::default();
+    if let Some(report) = experiment.run_treebank(&|event| reporter.show(event))? {
+        let tests: String =
+            report.tests.iter().map(|(name, accuracy)| format!("{name}: {accuracy}\n")).collect();
+        return to_stdout(|out| {
+            Ok(writeln!(
+                out,
+                "\n{}\n\n{tests}\nanalyser  {}",
+                report.credit,
+                report.analyzer.display()
+            )?)
+        });
+    }
     let report = experiment.run(&|event| reporter.show(event))?;
     to_stdout(|out| {
         print(&report, out)?;

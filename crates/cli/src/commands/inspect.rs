@@ -60,6 +60,10 @@ fn describe_model(model: &Model, out: &mut dyn Write) -> Result<()> {
         out,
         "search: beam {beam}, distortion limit {distortion_limit}, option limit {option_limit}"
     )?;
+    let parts = model.own_parts();
+    if !parts.is_empty() {
+        writeln!(out, "parts: {}", parts.join(", "))?;
+    }
     writeln!(out, "weights:")?;
     for (name, weights) in model.weights.groups() {
         writeln!(

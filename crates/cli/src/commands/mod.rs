@@ -1,6 +1,7 @@
 //! One file for each command: its arguments, and how its result is printed.
 
 mod align;
+mod analyze;
 pub mod experiment;
 mod inspect;
 mod lm;
@@ -11,6 +12,7 @@ pub mod score;
 mod tokenize;
 mod train;
 mod translate;
+mod transliterate;
 mod tune;
 
 use anyhow::Result;
@@ -46,6 +48,10 @@ pub enum Command {
     Tokenize(tokenize::Tokenize),
     /// Join tokens into ordinary text
     Detokenize(tokenize::Detokenize),
+    /// Tag, lemmatise and parse text
+    Analyze(analyze::Analyze),
+    /// Write names in another script
+    Transliterate(transliterate::Transliterate),
     /// Describe a model or a table
     Info(inspect::Info),
     /// Check every byte of a model or a table against its checksum
@@ -76,6 +82,8 @@ impl Command {
             Command::Export(command) => command.run(),
             Command::Tokenize(command) => command.run(),
             Command::Detokenize(command) => command.run(),
+            Command::Analyze(command) => command.run(),
+            Command::Transliterate(command) => command.run(),
             Command::Info(command) => command.run(),
             Command::Verify(command) => command.run(),
             Command::Job(command) => command.run(),

@@ -3,8 +3,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use tolmach_align::{Alignment, format_links};
-use tolmach_corpus::{Bitext, BitextFiles, Escaping, Text, display_name};
-use tolmach_phrase::{Entry, PhraseTable, Settings, Smoothing, format_probabilities};
+use tolmach_corpus::{Bitext, BitextFiles, Escaping, Text, Vocabulary, display_name};
+use tolmach_phrase::{Entries, Entry, PhraseTable, Settings, Smoothing, format_probabilities};
 use tolmach_pipeline::Event;
 use tolmach_store::Stored;
 use tolmach_translator::Model;
@@ -69,6 +69,19 @@ pub enum Phrases {
         /// The phrase's tokens [default: each line of standard input]
         text: Vec<String>,
     },
+    /// Print the paraphrases of a source phrase: the phrases that share its translations
+    ///
+    /// Each is `phrase ||| paraphrase ||| probability`.
+    #[command(after_help = "Example:\n  tolmach phrases paraphrase en-hi beautiful")]
+    Paraphrase {
+        /// A phrase table, or a model's folder
+        table: PathBuf,
+        /// The phrase's tokens [default: each line of standard input]
+        text: Vec<String>,
+        /// Print those of every phrase
+        #[arg(long, conflicts_with = "text")]
+        all: bool,
+    },
     /// Print a phrase table in the text format of Moses
     #[command(
         after_help = "Example:\n  tolmach phrases export phrases.tol | gzip > phrase-table.gz"
@@ -96,21 +109,65 @@ impl Phrases {
             }
             Phrases::Lookup { table, text } => {
                 let tables = open_all(&table)?;
-                let emit = |out: &mut dyn std::io::Write, (phrase, entries): (String, String)| {
-                    if entries.is_empty() {
-                        say(format_args!("note: the table does not have `{phrase}`"));
-                    }
-                    out.write_all(entries.as_bytes())
-                };
-                to_stdout(|out| match text.join(" ").as_str() {
-                    "" | "-" => {
-                        each_line(Path::new("-"), out, |_, line| lookup(&tables, line), emit)
-                    }
-                    phrase => Ok(emit(out, lookup(&tables, phrase))?),
+                look_up_each(&text, |phrase| lookup(&tables, phrase))
+            }
+            Phrases::Paraphrase { table, text, all } => {
+                let stored = table
+                    .is_dir()
+                    .then(|| Model::open(&table))
+                    .transpose()?
+                    .and_then(|model| model.parts.paraphrases);
+                let table = stored.map_or_else(
+                    || open_all(&table).map(|tables| tolmach_backoff::paraphrases(&tables)),
+                    Ok,
+                )?;
+                if all {
+                    return to_stdout(|out| {
+                        Ok(table.iter().try_for_each(|found| {
+                            out.write_all(paraphrases(&table, found).as_bytes())
+                        })?)
+                    });
+                }
+                look_up_each(&text, |phrase| {
+                    paraphrases(&table, table.lookup_words(phrase.split(' ')))
                 })
             }
         }
     }
+}
+
+/// Prints the lines that `find` gives for the phrase of `text`, or else for each of standard input.
+fn look_up_each(text: &[String], find: impl Fn(&str) -> String + Sync) -> Result<()> {
+    let answer = |line: &str| {
+        let phrase = line.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
+        (find(&phrase), phrase)
+    };
+    let emit = |out: &mut dyn std::io::Write, (entries, phrase): (String, String)| {
+        if entries.is_empty() {
+            say(format_args!("note: the table does not have `{phrase}`"));
+        }
+        out.write_all(entries.as_bytes())
+    };
+    to_stdout(|out| match text.join(" ").as_str() {
+        "" | "-" => each_line(Path::new("-"), out, |_, line| answer(line), emit),
+        phrase => Ok(emit(out, answer(phrase))?),
+    })
+}
+
+fn spell(words: &Vocabulary, ids: &[u32]) -> String {
+    escape(&ids.iter().map(|&id| words.word(id)).collect::<Vec<_>>().join(" "))
+}
+
+fn paraphrases(table: &PhraseTable, found: Entries) -> String {
+    let phrase = spell(table.source_words(), found.source());
+    let line = |entry: Entry| {
+        format!(
+            "{phrase} ||| {} ||| {}\n",
+            spell(table.target_words(), entry.target),
+            format_probabilities(entry.scores())
+        )
+    };
+    found.map(line).collect()
 }
 
 /// A phrase table, or those of a model's folder.
@@ -152,16 +209,12 @@ fn build(files: &[PathBuf], out: &Path, settings: &Settings, memory: MemoryOptio
     Ok(())
 }
 
-/// The phrase, and a line for each of its entries.
-fn lookup(tables: &[PhraseTable], phrase: &str) -> (String, String) {
-    let words: Vec<&str> = phrase.split_ascii_whitespace().collect();
-    let source = words.join(" ");
+/// A line for each entry of a phrase.
+fn lookup(tables: &[PhraseTable], phrase: &str) -> String {
     let line = |table: &PhraseTable, entry: Entry| {
-        let target: Vec<&str> =
-            entry.target.iter().map(|&id| table.target_words().word(id)).collect();
         let fields = [
-            escape(&source),
-            escape(&target.join(" ")),
+            escape(phrase),
+            spell(table.target_words(), entry.target),
             format_probabilities(entry.scores()),
             format_links(&entry.links()),
             entry.count.to_string(),
@@ -171,7 +224,7 @@ fn lookup(tables: &[PhraseTable], phrase: &str) -> (String, String) {
     };
     let mut entries = String::new();
     for table in tables {
-        entries.extend(table.lookup_words(words.iter().copied()).map(|entry| line(table, entry)));
+        entries.extend(table.lookup_words(phrase.split(' ')).map(|entry| line(table, entry)));
     }
-    (source, entries)
+    entries
 }

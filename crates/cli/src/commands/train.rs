@@ -2,8 +2,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use tolmach_analysis::Factors;
 use tolmach_corpus::Language;
-use tolmach_pipeline::{Event, Settings, Training};
+use tolmach_pipeline::{Event, Part, Settings, Training};
 
 use super::align::AlignOptions;
 use super::lm::LmOptions;
@@ -13,11 +14,14 @@ use super::tune::TuneOptions;
 use crate::output::{check_outputs, to_file};
 use crate::progress::{Reporter, say};
 
+const SMALL: &str = "Small corpora";
+
 #[derive(Debug, Args)]
 #[command(after_help = "Example:
   tolmach train corpus.fr.gz corpus.en.gz --dev dev.fr dev.en --out fr-en
   tolmach train europarl/ news.fr news.en --from fr --to en --memory 4G --out fr-en
-  tolmach train manuals.fr manuals.en --base fr-en --out fr-en-manuals")]
+  tolmach train manuals.fr manuals.en --base fr-en --out fr-en-manuals
+  tolmach train tour.en tour.hi --dictionary en-hi.tsv --treebank en.conllu --treebank hi.conllu --out en-hi")]
 pub struct Train {
     /// The source and target sides, or one file with a tab or ||| between them. Several files, and
     /// folders, are paired by their names
@@ -50,12 +54,34 @@ pub struct Train {
     /// Use these i-j links, a line a pair, and do not align. Implies --tokenized
     #[arg(long, value_name = "FILE")]
     links: Option<PathBuf>,
+    /// The corpus's tokens have these factors, as in surface,lemma,tag. A list for the target may follow a
+    /// colon. Implies --tokenized
+    #[arg(long, value_name = "LIST[:LIST]", value_delimiter = ':')]
+    factored: Vec<Factors>,
     /// List the line number of each pair that is not trained on, and the reason
     #[arg(long, value_name = "FILE")]
     left_out: Option<PathBuf>,
     /// Leave out pairs with more tokens than this on a side
     #[arg(long, value_name = "N", default_value_t = Settings::default().clean.max_length)]
     max_length: usize,
+    /// A word list, which helps alignment and translates what the corpus lacks. May be repeated
+    #[arg(long, value_name = "FILE", help_heading = SMALL)]
+    dictionary: Vec<PathBuf>,
+    /// A CoNLL-U treebank of either language, or a file from `analyze train`. May be repeated
+    #[arg(long, value_name = "FILE", help_heading = SMALL)]
+    treebank: Vec<PathBuf>,
+    /// A list of names and their transliterations, besides those in the corpus. May be repeated
+    #[arg(long, value_name = "FILE", help_heading = SMALL)]
+    names: Vec<PathBuf>,
+    /// Sentences of each language in any order. Those that translate each other join the corpus
+    #[arg(long, num_args = 2, value_names = ["SRC", "TGT"], action = clap::ArgAction::Set, help_heading = SMALL)]
+    comparable: Vec<PathBuf>,
+    /// Make these parts too, between commas
+    #[arg(long, value_name = "PART", value_delimiter = ',', help_heading = SMALL)]
+    with: Vec<Part>,
+    /// Do not make these parts
+    #[arg(long, value_name = "PART", value_delimiter = ',', hide_possible_values = true, help_heading = SMALL)]
+    without: Vec<Part>,
     #[command(flatten, next_help_heading = "Alignment")]
     align: AlignOptions,
     #[command(flatten, next_help_heading = "Phrases")]
@@ -77,6 +103,9 @@ impl Train {
     pub fn run(self) -> Result<()> {
         let mut settings = Settings {
             tokenized: self.tokenized,
+            factors: self.factored,
+            with: self.with,
+            without: self.without,
             seed: self.tune.seed,
             align: self.align.settings(Settings::default().align),
             phrases: self.phrases.settings(!self.no_prune),
@@ -93,6 +122,10 @@ impl Train {
             monolingual: self.monolingual,
             lm: self.lm,
             links: self.links,
+            dictionaries: self.dictionary,
+            treebanks: self.treebank,
+            names: self.names,
+            comparable: self.comparable.try_into().ok(),
             base: self.base,
             languages: [self.from, self.to],
             settings,

@@ -40,6 +40,9 @@ pub struct Translate {
     /// Take and give tokens between spaces, and leave their case alone
     #[arg(long)]
     tokenized: bool,
+    /// The same, where tokens have the factors that the model's corpus had
+    #[arg(long)]
+    factored: bool,
     /// Print `score<TAB>translation`
     #[arg(long, conflicts_with_all = ["json", "n_best"])]
     scores: bool,
@@ -59,8 +62,16 @@ struct Numbered {
     explanation: Explanation,
 }
 
-pub fn input(tokenized: bool) -> Input {
-    if tokenized { Input::Tokenized } else { Input::Raw }
+pub fn input(model: &Model, tokenized: bool, factored: bool) -> Result<Input> {
+    anyhow::ensure!(
+        !factored || model.parts.factors.is_some(),
+        "the model was not trained on a corpus with factors"
+    );
+    Ok(match (factored, tokenized) {
+        (true, _) => Input::Factored,
+        (_, true) => Input::Tokenized,
+        _ => Input::Raw,
+    })
 }
 
 impl Translate {
@@ -68,7 +79,7 @@ impl Translate {
         let mut model = Model::open(&self.model)?;
         model.search.beam = self.beam.map_or(model.search.beam, NonZeroUsize::get);
         model.search.algorithm = self.search.unwrap_or(model.search.algorithm);
-        let translator = Translator::new(&model, input(self.tokenized))?;
+        let translator = Translator::new(&model, input(&model, self.tokenized, self.factored)?)?;
         let translator = if self.no_split { translator.without_splitting() } else { translator };
         let wanted =
             NBest { size: self.n_best.map_or(1, NonZeroUsize::get), distinct: self.distinct };

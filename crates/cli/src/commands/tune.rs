@@ -51,6 +51,9 @@ pub struct Tune {
     /// Take all text as tokens between spaces
     #[arg(long)]
     tokenized: bool,
+    /// The same, where source tokens have the factors that the model's corpus had. References have none
+    #[arg(long)]
+    factored: bool,
     #[command(flatten)]
     options: TuneOptions,
 }
@@ -63,7 +66,7 @@ impl Tune {
         let tuned = tolmach_pipeline::tune(
             &model,
             &dev,
-            input(self.tokenized),
+            input(&model, self.tokenized, self.factored)?,
             &self.options.settings(),
             self.options.seed,
             &|event| reporter.show(event),

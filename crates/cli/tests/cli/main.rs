@@ -14,6 +14,7 @@ mod score;
 mod shared;
 #[cfg(unix)]
 mod slurm;
+mod small;
 mod training;
 #[cfg(unix)]
 mod tutorial;

@@ -38,6 +38,10 @@ pub fn feature_name(name: &str) -> String {
 /// Writes `model` into `folder`, which must be free, empty or an earlier export. The result says
 /// how words were escaped.
 pub fn export(model: &Model, folder: &Path) -> Result<Escaping, MosesError> {
+    let own = model.own_parts();
+    if !own.is_empty() {
+        return Err(MosesError::Parts(own.join(",")));
+    }
     let ini = folder.join("moses.ini");
     let is_free = |entries: fs::ReadDir| {
         entries

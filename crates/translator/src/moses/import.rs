@@ -334,11 +334,12 @@ pub fn import(
     Ok((
         Model {
             aligner: None,
+            parts: Default::default(),
             casing,
             to,
             moses_tokens: true,
             escaped,
-            tables: Tables { phrases, lms, option_limits },
+            tables: Tables { option_limits, ..Tables::of(phrases, lms) },
             search,
             weights,
         },

@@ -18,6 +18,10 @@ pub enum MosesError {
     Ini { path: PathBuf, message: String },
     #[error("{} is neither empty nor an earlier export, so it is left alone; choose another path", .0.display())]
     NotReplaceable(PathBuf),
+    #[error(
+        "Moses has nothing like some parts of this model; to export one, train it with `--without {0}`"
+    )]
+    Parts(String),
     #[error(transparent)]
     Read(#[from] tolmach_corpus::ReadError),
     #[error(transparent)]

@@ -1,8 +1,14 @@
-//! Word lists: a word or phrase and its translation in each row.
+//! Word lists: a word or phrase and its translations in each row.
+
+mod columns;
 
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Lines, ReadError, Text, Tokenizer, display_name, is_blank};
+pub use columns::PartOfSpeech;
+use columns::{Column, alternatives, columns, is_header, without_remarks};
 
 /// Why a word list could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -33,20 +39,35 @@ const SEPARATORS: [(&str, &str); 6] = [
     (" ", "a space"),
 ];
 
-/// Words or phrases, each with one translation.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Dictionary(Vec<[String; 2]>);
+/// Words or phrases, each with one translation and perhaps its part of speech.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Dictionary(Vec<([String; 2], Option<PartOfSpeech>)>);
+
+impl<S: AsRef<str>> FromIterator<([S; 2], Option<PartOfSpeech>)> for Dictionary {
+    /// The entries that have text on both sides, each once.
+    fn from_iter<I: IntoIterator<Item = ([S; 2], Option<PartOfSpeech>)>>(entries: I) -> Self {
+        let mut seen = hashbrown::HashSet::new();
+        let entries = entries
+            .into_iter()
+            .map(|(entry, part)| (entry.map(|side| side.as_ref().trim().to_owned()), part));
+        Dictionary(
+            entries
+                .filter(|entry| {
+                    !entry.0.iter().any(|side| is_blank(side)) && seen.insert(entry.clone())
+                })
+                .collect(),
+        )
+    }
+}
 
 impl Dictionary {
     /// The entries that have text on both sides.
     pub fn new<S: AsRef<str>>(entries: impl IntoIterator<Item = [S; 2]>) -> Dictionary {
-        let entries =
-            entries.into_iter().map(|entry| entry.map(|side| side.as_ref().trim().to_owned()));
-        Dictionary(entries.filter(|entry| !entry.iter().any(|side| is_blank(side))).collect())
+        entries.into_iter().map(|entry| (entry, None)).collect()
     }
 
-    /// Reads a list whose first two columns are the word and its translation. The separator is the
-    /// first that most lines have, of a tab, `|||`, ` @ `, a semicolon, a comma and a space.
+    /// Reads a list with a word and its translations in each row. The separator is the first that most
+    /// lines have, of a tab, `|||`, ` @ `, a semicolon, a comma and a space.
     pub fn read(path: &Path) -> Result<Dictionary, DictionaryError> {
         let text = Lines::read(path)?;
         let lines: Vec<(usize, &str)> =
@@ -55,7 +76,7 @@ impl Dictionary {
             lines.iter().filter(|(_, line)| line.contains(separator)).count() * 2 > lines.len()
         };
         let (separator, called) = SEPARATORS.into_iter().find(is_usual).unwrap_or(SEPARATORS[0]);
-        let entry = |&(line, text): &(usize, &str)| {
+        let row = |&(line, text): &(usize, &str)| {
             let name = || display_name(path);
             if text.trim_end().contains('\r') {
                 return Err(DictionaryError::Return { name: name(), line });
@@ -67,18 +88,52 @@ impl Dictionary {
             {
                 return Err(DictionaryError::Row { name: name(), line, separator: called });
             }
-            cells.truncate(2);
             if separator == " @ " {
-                cells.reverse();
+                cells.swap(0, 1);
             }
-            Ok([cells.remove(0), cells.remove(0)])
+            Ok(cells)
         };
-        Ok(Dictionary::new(lines.iter().map(entry).collect::<Result<Vec<_>, _>>()?))
+        let mut rows = lines.iter().map(row).collect::<Result<Vec<_>, _>>()?;
+        rows.retain(|row| !row.iter().all(|cell| is_blank(cell)));
+        let header = rows.first().is_some_and(|first| is_header(first)).then(|| rows.remove(0));
+        let columns = columns(header.as_deref(), &rows);
+        let mut entries = Vec::new();
+        for row in &rows {
+            let cells = |kind: Column| {
+                row[1..]
+                    .iter()
+                    .zip(&columns)
+                    .filter(move |(_, own)| **own == kind)
+                    .map(|(cell, _)| cell)
+            };
+            let (headword, marked) = without_remarks(&row[0]);
+            let part =
+                cells(Column::PartOfSpeech).find_map(|cell| PartOfSpeech::of(cell)).or(marked);
+            for (translation, own) in cells(Column::Translation)
+                .flat_map(|cell| alternatives(cell, &headword))
+                .map(without_remarks)
+            {
+                entries.push(([headword.clone(), translation], own.or(part)));
+            }
+        }
+        Ok(entries.into_iter().collect())
     }
 
-    /// Each word or phrase with its translation.
+    /// Each word or phrase with one translation.
     pub fn entries(&self) -> impl ExactSizeIterator<Item = [&str; 2]> {
-        self.0.iter().map(|entry| entry.each_ref().map(String::as_str))
+        self.with_parts().map(|(entry, _)| entry)
+    }
+
+    /// The same, each with any part of speech.
+    pub fn with_parts(&self) -> impl ExactSizeIterator<Item = ([&str; 2], Option<PartOfSpeech>)> {
+        self.0.iter().map(|(entry, part)| (entry.each_ref().map(String::as_str), *part))
+    }
+
+    /// The same entries, as `change` makes them of each side's index and text.
+    pub fn map(&self, change: impl Fn(usize, &str) -> String) -> Dictionary {
+        self.with_parts()
+            .map(|(entry, part)| ([0, 1].map(|side| change(side, entry[side])), part))
+            .collect()
     }
 
     /// Whether far more entries have both words in these texts if its columns are swapped.
@@ -96,17 +151,14 @@ impl Dictionary {
 
     /// The same entries as tokens between spaces.
     pub fn tokenized(&self, tokenizers: &[Tokenizer; 2]) -> Dictionary {
-        let tokens = |side: usize, text: &str| {
+        self.map(|side, text| {
             tokenizers[side]
                 .tokenize(text)
                 .iter()
                 .map(|token| &*token.text)
                 .collect::<Vec<_>>()
                 .join(" ")
-        };
-        Dictionary::new(
-            self.entries().map(|[source, target]| [tokens(0, source), tokens(1, target)]),
-        )
+        })
     }
 }
 

@@ -1,49 +1,10 @@
-//! The stateful features that a model's own tables can call for.
+//! The stateful feature that a model's own tables can call for.
 
-use std::f32::consts::LN_10;
 use std::ops::Range;
 
-use tolmach_lm::{LanguageModel, State};
 use tolmach_phrase::{Orientation, Reordering};
 
 use crate::{Feature, Features, Step};
-
-/// A language model after the first.
-pub(crate) struct FurtherLm {
-    pub index: usize,
-    pub lm: LanguageModel,
-}
-
-impl FurtherLm {
-    fn score(&self, mut state: State, words: &[&str], is_last: bool, values: &mut [f32]) -> State {
-        for id in words.iter().map(|word| self.lm.id(word)).chain(is_last.then(|| self.lm.end())) {
-            let log10;
-            (log10, state) = self.lm.score(&state, id);
-            values[0] += log10 * LN_10;
-        }
-        state
-    }
-}
-
-impl Feature for FurtherLm {
-    type State = State;
-
-    fn name(&self) -> String {
-        Features::name("lm", self.index)
-    }
-
-    fn start(&self) -> State {
-        self.lm.start()
-    }
-
-    fn estimate(&self, target: &[&str], values: &mut [f32]) {
-        self.score(State::default(), target, false, values);
-    }
-
-    fn advance(&self, state: &State, step: &Step, values: &mut [f32]) -> State {
-        self.score(*state, step.target, step.is_last, values)
-    }
-}
 
 /// Hierarchical reordering (Galley and Manning 2008): a phrase is placed against the largest block
 /// of phrases that can be joined into one span.

@@ -1,5 +1,8 @@
 //! The best translations of a source phrase, with all of their score that needs no context.
 
+mod select;
+mod unranked;
+
 use std::f32::consts::LN_10;
 use std::ops::Range;
 
@@ -7,7 +10,9 @@ use tolmach_lm::{LanguageModel, State};
 use tolmach_phrase::{Entries, Entry};
 
 use crate::features::{dot, finite};
-use crate::{Decoder, Origin};
+use crate::{Decoder, Offer, Origin};
+use select::Candidate;
+pub(crate) use unranked::Unranked;
 
 /// How many entries ahead the language model is fetched.
 const LOOKAHEAD: usize = 4;
@@ -15,7 +20,7 @@ const LOOKAHEAD: usize = 4;
 /// A word of a [`Choice`].
 #[derive(Clone, Copy)]
 pub(crate) struct TargetWord {
-    /// Its id in the phrase table. A copied word has none that means anything.
+    /// Its id in the phrase table, or its place in an offer. A copied word has none that means anything.
     pub id: u32,
     /// Its id in the language model.
     pub lm: u32,
@@ -42,15 +47,17 @@ pub(crate) struct Choice {
     /// `score`, and the weighted guess of the features that need context.
     estimate: f32,
     pub origin: Option<Origin>,
-    /// Where its reordering scores, and then its table's scores, are in [`Options::scores`].
+    /// Where its scores are in [`Options::scores`].
     scores: Range<u32>,
 }
 
 /// The choices for one source phrase.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Options {
     pub choices: Vec<Choice>,
     words: Vec<TargetWord>,
+    /// The ids of each word in every further language model.
+    further_ids: Vec<u32>,
     scores: Vec<f32>,
     /// For each orientation in turn: every choice's outlook and index, the best first.
     ranked: Vec<(f32, u32)>,
@@ -62,181 +69,72 @@ pub(crate) fn best_of(values: [f32; 4]) -> f32 {
     greater(greater(values[0], values[1]), greater(values[2], values[3]))
 }
 
-/// An entry or a choice that is being considered, with the part of its score that is quick to work out.
-#[derive(Clone, Copy)]
-struct Candidate<T> {
-    origin: Origin,
-    item: T,
-    score: f32,
-    /// The guess of the stateful features.
-    guess: f32,
-}
-
-impl Decoder {
-    fn penalties(&self, words: usize) -> f32 {
-        self.weight(self.layout.phrase_penalty)
-            - self.weight(self.layout.word_penalty) * words as f32
-    }
-
-    #[inline]
-    fn candidate<T>(
-        &self,
-        origin: Origin,
-        item: T,
-        scores: impl Iterator<Item = f32>,
-        target: impl ExactSizeIterator<Item = u32>,
-    ) -> Candidate<T> {
-        let table = origin.table as usize;
-        let weights = &self.weights.as_slice()[self.layout.translation[table].clone()];
-        let score = dot(scores.map(finite), weights) + self.penalties(target.len());
-        let spelt = target.map(|id| self.tables.phrases[table].target_words().word(id));
-        let guess = if self.stateful.is_empty() {
-            0.0
-        } else {
-            self.stateful_estimate(&spelt.collect::<Vec<_>>())
-        };
-        Candidate { origin, item, score, guess }
-    }
-
-    /// The candidates of one table's entries.
-    fn candidates<'a>(
-        &self,
-        table: usize,
-        entries: Entries<'a>,
-    ) -> impl ExactSizeIterator<Item = Candidate<Entry<'a>>> {
-        entries.enumerate().map(move |(index, entry)| {
-            let origin = Origin { table: table as u32, entry: index as u32 };
-            self.candidate(origin, entry, entry.scores(), entry.target.iter().copied())
-        })
-    }
-
-    /// The language model's log10 of each word of an entry, given nothing before it.
-    #[inline]
-    fn logs(&self, table: u32, target: &[u32]) -> impl Iterator<Item = f32> {
-        target.iter().scan(State::default(), move |state, &id| {
-            let log10;
-            (log10, *state) = self.lm().score(state, self.lm_id(table, id));
-            Some(finite(log10))
-        })
-    }
-
-    /// The candidates of one table with the best estimates, up to the option limit.
-    #[inline]
-    fn select<T, L: Iterator<Item = f32>>(
-        &self,
-        table: usize,
-        candidates: impl ExactSizeIterator<Item = Candidate<T>>,
-        logs: impl Fn(&T) -> L,
-    ) -> Vec<Candidate<T>> {
-        let limit = self
-            .settings
-            .option_limit
-            .min(*self.tables.option_limits.get(table).unwrap_or(&usize::MAX))
-            .max(1);
-        if candidates.len() <= limit {
-            return candidates.collect();
-        }
-        let lm_weight = self.weight(self.layout.lm) * LN_10;
-        let mut best: Vec<(f32, Candidate<T>)> = Vec::with_capacity(limit + 1);
-        for candidate in candidates {
-            let worst = if best.len() < limit { f32::NEG_INFINITY } else { best[limit - 1].0 };
-            let (mut estimate, mut logs) =
-                (candidate.score + candidate.guess, logs(&candidate.item));
-            // A log probability can only lower the estimate, so most entries need no query.
-            while (estimate > worst || lm_weight < 0.0)
-                && let Some(log10) = logs.next()
-            {
-                estimate += lm_weight * log10;
-            }
-            if estimate > worst {
-                best.insert(
-                    best.partition_point(|other| other.0 >= estimate),
-                    (estimate, candidate),
-                );
-                best.truncate(limit);
-            }
-        }
-        best.into_iter().map(|(_, candidate)| candidate).collect()
-    }
-}
-
-/// Every translation of a source phrase, with all that the weights do not change.
-pub(crate) struct Unranked {
-    all: Options,
-    /// The language model's log10 of each of its words.
-    logs: Vec<f32>,
-}
-
-impl Unranked {
-    /// `found` has the entries of each table that has any.
-    pub fn new(decoder: &Decoder, found: Vec<(usize, Entries)>) -> Unranked {
-        let candidates: Vec<_> = found
-            .into_iter()
-            .flat_map(|(table, entries)| decoder.candidates(table, entries))
-            .collect();
-        let all = Options::new(decoder, &candidates);
-        let logs =
-            candidates.iter().flat_map(|entry| decoder.logs(entry.origin.table, entry.item.target));
-        Unranked { all, logs: logs.collect() }
-    }
-
-    pub fn len(&self) -> usize {
-        self.all.choices.len()
-    }
-
-    /// What [`Options::best`] would give, with no look-up.
-    pub fn rank(&self, decoder: &Decoder) -> Options {
-        let (all, mut options) = (&self.all, Options::default());
-        options.words.reserve_exact(all.words.len());
-        options.scores.reserve_exact(all.scores.len());
-        let origin = |choice: &Choice| choice.origin.unwrap_or(Origin { table: 0, entry: 0 });
-        for choices in all.choices.chunk_by(|a, b| origin(a).table == origin(b).table) {
-            let candidates = choices.iter().map(|choice| {
-                let scores = all.scores(choice)[decoder.layout.reordering_scores..].iter().copied();
-                decoder.candidate(
-                    origin(choice),
-                    choice,
-                    scores,
-                    all.words(choice).iter().map(|word| word.id),
-                )
-            });
-            let logs = |choice: &&Choice| {
-                self.logs[choice.words.start as usize..choice.words.end as usize].iter().copied()
-            };
-            let best = decoder.select(origin(&choices[0]).table as usize, candidates, logs);
-            options.choices.reserve_exact(best.len());
-            for Candidate { item, score, guess, .. } in best {
-                let words =
-                    options.words.len() as u32..(options.words.len() + item.words.len()) as u32;
-                options.words.extend(all.words(item));
-                options.scores.extend(all.scores(item));
-                options.push(decoder, Choice { words, score, ..item.clone() }, guess);
-            }
-        }
-        options.rank()
-    }
-}
-
 impl Options {
     /// The one option of a word that has no translation.
     pub fn copy(decoder: &Decoder, word: &str) -> Options {
-        let mut options =
-            Options { scores: vec![0.0; decoder.layout.reordering_scores], ..Options::default() };
+        let mut options = Options::default();
         let score = decoder.penalties(1) + decoder.settings.unknown_penalty;
-        options.add(
-            decoder,
-            [(0, decoder.lm().id(word))].into_iter(),
-            [score, decoder.stateful_estimate(&[word])],
-            None,
-        );
+        options.add_spelt(decoder, &[word], &[], score, None);
         options.rank()
+    }
+
+    /// The same choices and some offers, each with its index.
+    pub fn with_offers<'a>(
+        mut self,
+        decoder: &Decoder,
+        offers: impl Iterator<Item = (usize, &'a Offer)>,
+    ) -> Options {
+        let layout = &decoder.layout;
+        for (index, offer) in offers {
+            let Some(own) = layout.offers.get(offer.kind) else { continue };
+            let padded = |values: &'a [f32], length| {
+                values.iter().copied().chain(std::iter::repeat(0.0)).take(length).map(finite)
+            };
+            let parts = [(&offer.translation, &layout.translation[0]), (&offer.values, own)];
+            let weighted = parts.map(|(values, range)| {
+                dot(padded(values, range.len()), &decoder.weights.as_slice()[range.clone()])
+            });
+            let scores = padded(&offer.reordering, layout.reordering_scores)
+                .chain(parts.into_iter().flat_map(|(values, range)| padded(values, range.len())));
+            let words: Vec<&str> = offer.target.iter().map(String::as_str).collect();
+            let origin = Origin {
+                table: (decoder.tables.phrases.len() + offer.kind) as u32,
+                entry: index as u32,
+            };
+            let score = weighted[0] + weighted[1] + decoder.penalties(words.len());
+            self.add_spelt(decoder, &words, &scores.collect::<Vec<_>>(), score, Some(origin));
+        }
+        self.ranked.clear();
+        self.rank()
+    }
+
+    /// Adds a choice whose words are in no table. Reordering scores that `scores` lacks are 0.
+    fn add_spelt(
+        &mut self,
+        decoder: &Decoder,
+        words: &[&str],
+        scores: &[f32],
+        score: f32,
+        origin: Option<Origin>,
+    ) {
+        self.scores.extend(scores);
+        self.scores.extend((scores.len()..decoder.layout.reordering_scores).map(|_| 0.0));
+        let further = &decoder.layout.further_lms;
+        self.further_ids.extend(words.iter().flat_map(|word| further.iter().map(|lm| lm.id(word))));
+        let ids = (0..).zip(words.iter().map(|word| decoder.lm().id(word)));
+        self.add(decoder, ids, [score, decoder.stateful_estimate(words)], origin);
     }
 
     /// The best of the entries that each table has `found`.
     pub fn best<'a>(decoder: &Decoder, found: Vec<(usize, Entries<'a>)>) -> Options {
         let mut best = Vec::new();
         for (table, entries) in found {
-            let logs = |entry: &Entry<'a>| decoder.logs(table as u32, entry.target);
+            let logs = |entry: &Entry<'a>| {
+                (
+                    decoder.logs(table as u32, entry.target),
+                    decoder.further_logs(table as u32, entry.target),
+                )
+            };
             best.append(&mut decoder.select(table, decoder.candidates(table, entries), logs));
         }
         Options::new(decoder, &best).rank()
@@ -256,7 +154,7 @@ impl Options {
         );
         let words = |candidate: &Candidate<Entry>| {
             let table = candidate.origin.table;
-            move |&id: &u32| (id, decoder.lm_id(table, id))
+            move |&id: &u32| (id, decoder.lm_id(table, id, 0))
         };
         let fetch = |candidate: &Candidate<Entry>| {
             decoder.lm().prefetch_phrase(
@@ -270,6 +168,10 @@ impl Options {
             options
                 .scores
                 .extend(entry.reordering.iter().copied().chain(entry.scores()).map(finite));
+            for &id in entry.target {
+                let lms = 1..=decoder.layout.further_lms.len();
+                options.further_ids.extend(lms.map(|lm| decoder.lm_id(origin.table, id, lm)));
+            }
             options.add(
                 decoder,
                 entry.target.iter().map(words(candidate)),
@@ -280,7 +182,7 @@ impl Options {
         options
     }
 
-    /// Adds the choice whose scores have just been put at the end of `self.scores`.
+    /// Adds the choice whose table scores and further ids have just been put at the ends of their lists.
     fn add(
         &mut self,
         decoder: &Decoder,
@@ -293,6 +195,11 @@ impl Options {
             let log10;
             (log10, state) = decoder.lm().score(&state, lm);
             self.words.push(TargetWord { id, lm, rest: finite(log10) });
+        }
+        let further = &decoder.layout.further_lms;
+        for (index, lm) in further.iter().enumerate() {
+            let ids = self.further_ids[start * further.len()..].chunks_exact(further.len());
+            self.scores.push(lm.score(&mut State::default(), ids.map(|word| word[index])));
         }
         let inside = self.words[start..]
             .iter_mut()
@@ -327,6 +234,9 @@ impl Options {
                 .map(|slots| slots[direction].iter().map(weigh).sum())
         };
         let (backward, forward) = (weighted(0), weighted(1));
+        let further =
+            self.scores[self.scores.len() - decoder.layout.further_lms.len()..].iter().copied();
+        let guess = decoder.weigh_further(further).fold(guess, |sum, term| sum + term);
         self.choices.push(Choice {
             backward,
             forward,
@@ -368,9 +278,25 @@ impl Options {
         &self.words[choice.words.start as usize..choice.words.end as usize]
     }
 
-    /// A choice's reordering scores, and then its table's scores.
+    /// A choice's reordering scores, its table's scores, and its log under each further language model.
     pub fn scores(&self, choice: &Choice) -> &[f32] {
         &self.scores[choice.scores.start as usize..choice.scores.end as usize]
+    }
+
+    /// For an offer, these are its values for the first table and then its own.
+    pub fn table_scores(&self, decoder: &Decoder, choice: &Choice) -> &[f32] {
+        let scores = self.scores(choice);
+        &scores[decoder.layout.reordering_scores..scores.len() - decoder.layout.further_lms.len()]
+    }
+
+    fn further_logs(&self, decoder: &Decoder, choice: &Choice) -> &[f32] {
+        &self.scores(choice)[choice.scores.len() - decoder.layout.further_lms.len()..]
+    }
+
+    #[inline]
+    pub fn further_ids(&self, decoder: &Decoder, choice: &Choice) -> &[u32] {
+        let count = decoder.layout.further_lms.len();
+        &self.further_ids[choice.words.start as usize * count..choice.words.end as usize * count]
     }
 
     /// The language model's log10 of a choice after `state`. `next` becomes the state after it.

@@ -1,0 +1,206 @@
+//! The stages before alignment that only some runs have: surface forms, mined pairs, classes and factors.
+
+use tolmach_align::{Aligner, DEFAULT_MARGIN, Knowledge};
+use tolmach_analysis::{Analyzer, Annotated, Annotator, Induced, Sentence};
+use tolmach_corpus::{Bitext, Text};
+use tolmach_store::Executor;
+
+use crate::inputs::Inputs;
+use crate::stages::{Key, Stages};
+use crate::{Error, Event, Part, Progress};
+
+/// No more sentences than this teach an analyser the factors that a corpus came with.
+const MOST_TO_IMITATE: usize = 10_000;
+const SIDES: [&str; 2] = ["source", "target"];
+
+/// The text that the tables are made from.
+pub(crate) struct Corpus {
+    pub bitext: Bitext,
+    pub key: Key,
+    /// For the language models.
+    pub fluent: Text,
+    pub fluent_key: Key,
+}
+
+/// One side of it with its factors.
+pub(crate) struct Factored {
+    pub annotator: Annotator,
+    pub text: Annotated,
+    pub key: Key,
+}
+
+/// What the parts of a model need to know of one side.
+#[derive(Default)]
+pub(crate) struct Side {
+    pub induced: Option<(Induced, Key)>,
+    pub factored: Option<Factored>,
+}
+
+fn side_of(bitext: &Bitext, side: usize) -> &Text {
+    [bitext.source(), bitext.target()][side]
+}
+
+impl Inputs {
+    /// The prepared corpus without any factors that it came with, and with any mined pairs.
+    pub(crate) fn corpus(&self, stages: &mut Stages) -> Result<Corpus, Error> {
+        let (job, settings, progress) = (&self.job, &self.job.settings, stages.progress);
+        let Inputs { prepared, fluent, knowledge, .. } = self;
+        let mut corpus = Corpus {
+            bitext: prepared.bitext.clone(),
+            key: job.corpus_key,
+            fluent: fluent.clone(),
+            fluent_key: job.fluent_key,
+        };
+        if !settings.factors.is_empty() {
+            (corpus.key, corpus.fluent_key) = [corpus.key, corpus.fluent_key]
+                .map(|key| Key::of(&(key, &settings.factors)))
+                .into();
+            (corpus.bitext, corpus.fluent) =
+                stages.run("factors", corpus.fluent_key, |executor| self.surfaces(executor))?;
+        }
+        if let Some(texts) = &knowledge.comparable {
+            corpus.key =
+                Key::of(&(corpus.key, knowledge.keys.comparable, knowledge.keys.dictionary));
+            corpus.bitext = stages.run("mine", corpus.key, |executor| {
+                self.mine(&corpus.bitext, texts, executor, progress)
+            })?;
+        }
+        Ok(corpus)
+    }
+
+    fn surfaces(&self, Executor { budget, .. }: &Executor) -> Result<(Bitext, Text), Error> {
+        let settings = &self.job.settings;
+        let strip =
+            |side: usize, text: &Text| text.map(budget, |token| settings.surface(side, token));
+        let side = |side: usize| {
+            let text = side_of(&self.prepared.bitext, side);
+            let mut tokens = text.vocabulary().iter();
+            match settings.factors_of(side).and_then(|factors| {
+                Some((factors, tokens.find(|token| factors.read(token).is_none())?))
+            }) {
+                Some((factors, token)) => Err(Error::Factors {
+                    side: SIDES[side],
+                    token: token.to_owned(),
+                    factors: factors.clone(),
+                }),
+                None => Ok(strip(side, text)?),
+            }
+        };
+        Ok((Bitext::new(side(0)?, side(1)?)?, strip(1, &self.fluent)?))
+    }
+
+    /// `bitext` and the new pairs that its aligner finds among comparable sentences.
+    fn mine(
+        &self,
+        bitext: &Bitext,
+        texts: &[Text; 2],
+        Executor { budget, .. }: &Executor,
+        progress: Progress,
+    ) -> Result<Bitext, Error> {
+        let knowledge = Knowledge { aligner: None, dictionary: Some(&self.knowledge.dictionary) };
+        let local = Executor { budget: budget.clone(), cluster: None };
+        let aligner = Aligner::train_on(bitext, &Default::default(), knowledge, &local, |_| {})?;
+        let mut mined = tolmach_align::mine(&aligner, &texts[0], &texts[1], DEFAULT_MARGIN);
+        let known: hashbrown::HashSet<Key> = (0..bitext.len())
+            .map(|pair| Key::of(&[bitext.source().spell(pair), bitext.target().spell(pair)]))
+            .collect();
+        // Tuning must not see its own sentences among the pairs.
+        let dev = self.job.dev.iter().flat_map(|dev| &dev.source);
+        let letters = |text: &str| {
+            Key::of(
+                &text
+                    .chars()
+                    .filter(|c| c.is_alphanumeric())
+                    .flat_map(char::to_lowercase)
+                    .collect::<String>(),
+            )
+        };
+        let tuned_on: hashbrown::HashSet<Key> = dev.map(|line| letters(line)).collect();
+        mined.retain(|pair| {
+            let sides = [texts[0].spell(pair.source), texts[1].spell(pair.target)];
+            self.job.settings.clean.judge(sides.each_ref().map(Vec::len)).is_none()
+                && !known.contains(&Key::of(&sides))
+                && !tuned_on.contains(&letters(&sides[0].concat()))
+        });
+        progress(Event::Note(&format!(
+            "{} new pairs are mined from the comparable text",
+            mined.len()
+        )));
+        let side = |side: usize| {
+            let found: Vec<usize> =
+                mined.iter().map(|pair| [pair.source, pair.target][side]).collect();
+            Text::concat(&[side_of(bitext, side).clone(), texts[side].select(&found)], budget)
+        };
+        Ok(Bitext::new(side(0)?, side(1)?)?)
+    }
+
+    /// An analyser of the factors that a side came with, so that plain text can be given them too.
+    fn imitate(&self, side: usize) -> Option<Analyzer> {
+        let (factors, text) =
+            (self.job.settings.factors_of(side)?, side_of(&self.prepared.bitext, side));
+        let sentence = |index: usize| Sentence {
+            words: text.spell(index).into_iter().filter_map(|token| factors.read(token)).collect(),
+            ..Sentence::default()
+        };
+        let sample = (0..text.len()).step_by(text.len().div_ceil(MOST_TO_IMITATE).max(1));
+        Analyzer::train(&sample.map(sentence).collect::<Vec<_>>()).ok()
+    }
+
+    /// Induces and annotates what the run's parts need of one side.
+    pub(crate) fn side(
+        &self,
+        corpus: &Corpus,
+        side: usize,
+        stages: &mut Stages,
+    ) -> Result<Side, Error> {
+        let (settings, knowledge, has) =
+            (&self.job.settings, &self.knowledge, |part| self.job.parts.contains(&part));
+        let (text, name, factors) =
+            (side_of(&corpus.bitext, side), SIDES[side], settings.factors_of(side));
+        let needs_factors = has(Part::Lemmas)
+            || has(Part::LemmaLinks)
+            || has([Part::Reordering, Part::TagLm][side]);
+        let mut analyzer = knowledge.analyzers[side].clone();
+        if needs_factors && analyzer.is_none() && factors.is_some() {
+            analyzer =
+                stages.run(&format!("{name} tagger"), corpus.key, |_| Ok(self.imitate(side)))?;
+        }
+
+        let mut found = Side::default();
+        if has([Part::Reordering, Part::ClassLm][side]) || needs_factors && analyzer.is_none() {
+            let (all, text_key) = [(text, corpus.key), (&corpus.fluent, corpus.fluent_key)][side];
+            let key = Key::of(&(text_key, settings.classes, knowledge.keys.dictionary));
+            let listed = knowledge
+                .dictionary
+                .entries()
+                .flat_map(|entry| entry[side].split_ascii_whitespace());
+            let induce = |_: &Executor| Ok(Induced::train(all, listed, settings.classes));
+            found.induced = Some((stages.run(&format!("{name} classes"), key, induce)?, key));
+        }
+        let induced = || {
+            found.induced.clone().map(|(induced, key)| (Annotator::Induced(induced.into()), key))
+        };
+        let trained = analyzer
+            .map(|analyzer| (Annotator::Trained(analyzer.into()), knowledge.keys.analyzers[side]));
+        if let Some((annotator, key)) = trained.or_else(induced).filter(|_| needs_factors) {
+            let (parses, tokens) =
+                (side == 0 && has(Part::Reordering), side_of(&self.prepared.bitext, side));
+            let annotate = |_: &Executor| {
+                Ok(Annotated::new(text, |index, forms| {
+                    let mut words = annotator.analyze(forms, parses);
+                    if let Some(factors) = factors.filter(|_| index < tokens.len()) {
+                        words
+                            .iter_mut()
+                            .zip(tokens.spell(index))
+                            .for_each(|(word, token)| factors.impose(token, word));
+                    }
+                    words
+                }))
+            };
+            let key = Key::of(&(corpus.key, key, parses));
+            let text = stages.run(&format!("{name} analysis"), key, annotate)?;
+            found.factored = Some(Factored { annotator, text, key });
+        }
+        Ok(found)
+    }
+}
