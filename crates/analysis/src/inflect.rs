@@ -56,6 +56,11 @@ pub struct Paradigms<'a>(BTreeMap<(&'a str, String), Paradigm<'a>>);
 /// For each dropped ending, added ending and cell: its share summed over lemmas, and their number.
 type Rules<'a> = BTreeMap<(&'a str, &'a str, &'a str), (f32, usize)>;
 
+/// It tells the part of speech, and often the gender.
+fn usual_cell<'a>(paradigm: &'a Paradigm) -> &'a str {
+    crate::labels::best(paradigm.iter().map(|((_, cell), &count)| (&**cell, count)))
+}
+
 impl<'a> Paradigms<'a> {
     /// Counts a word.
     pub fn add(&mut self, word: &Word<'a>, count: f32) {
@@ -63,15 +68,15 @@ impl<'a> Paradigms<'a> {
         *paradigm.entry((word.form, word.cell())).or_default() += count;
     }
 
-    /// By tag and ending of the lemma, with the number of lemmas.
+    /// By the usual cell and the ending of the lemma, with the number of lemmas.
     fn rules(&self) -> BTreeMap<(&str, &str), (usize, Rules<'_>)> {
         let mut rules: BTreeMap<_, (usize, Rules)> = BTreeMap::new();
-        for ((tag, lemma), paradigm) in &self.0 {
+        for ((_, lemma), paradigm) in &self.0 {
             let total: f32 = paradigm.values().sum();
             for ending in
                 std::collections::BTreeSet::from([0, 1, 2].map(|length| suffix(lemma, length)))
             {
-                let (lemmas, rules) = rules.entry((*tag, ending)).or_default();
+                let (lemmas, rules) = rules.entry((usual_cell(paradigm), ending)).or_default();
                 *lemmas += 1;
                 for ((form, cell), count) in paradigm {
                     let (dropped, added) = endings(lemma, form);
@@ -86,7 +91,7 @@ impl<'a> Paradigms<'a> {
         rules
     }
 
-    /// Fills each paradigm out by the rules of the lemmas that end as its own does.
+    /// Fills each paradigm out by the rules of the lemmas that are used and end as its own.
     pub fn finish(&self) -> Inflector {
         let (rules, mut forms, mut cells) =
             (self.rules(), Numbering::default(), Numbering::default());
@@ -98,8 +103,9 @@ impl<'a> Paradigms<'a> {
                 usual[form] = if count > usual[form].0 { (count, number) } else { usual[form] };
             }
         }
-        let fill = |((tag, lemma), paradigm): (&(&'a str, String), &Paradigm<'a>)| {
-            let like = [2, 1, 0].map(|length| &rules[&(*tag, suffix(lemma, length))]);
+        let fill = |((_, lemma), paradigm): (&(&'a str, String), &Paradigm<'a>)| {
+            let like =
+                [2, 1, 0].map(|length| &rules[&(usual_cell(paradigm), suffix(lemma, length))]);
             let (lemmas, rules) =
                 like.into_iter().find(|(lemmas, _)| *lemmas >= FEWEST_LEMMAS).unwrap_or(like[2]);
             let apply =

@@ -37,7 +37,8 @@ impl Labels {
 
     /// The number of weights of a feature.
     pub fn width(&self) -> usize {
-        self.width.min(u16::MAX.into()) as usize
+        // A multiple of the vectors that add them up.
+        (self.width.min(u16::MAX.into()) as usize).next_multiple_of(8)
     }
 
     pub fn name(&self, label: u32) -> &str {

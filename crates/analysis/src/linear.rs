@@ -2,7 +2,7 @@
 //! table, wherever its hash falls, so scoring takes no look-up and a feature takes no memory of its own.
 
 use multiversion::multiversion;
-use tolmach_store::{Array, Kind, Reader, Stored, Writer};
+use tolmach_store::{Array, Kind, Reader, Stored, Writer, prefetch};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// A word, tag or number, as a part of features.
@@ -24,6 +24,7 @@ impl Features {
     #[inline]
     pub fn start(&mut self, kind: u64) {
         self.hashes.clear();
+        self.hashes.reserve(128);
         self.template = kind << 16;
     }
 
@@ -86,7 +87,10 @@ pub(crate) trait Weights: Sync {
 
 #[multiversion(targets("x86_64+avx2"))]
 fn sum_rows<W: Copy + Into<f32>>(weights: &[W], features: &Features, classes: usize) -> Vec<f32> {
-    let mut sum = vec![0.0; classes];
+    let (mut sum, line) = (vec![0.0; classes], 64 / size_of::<W>());
+    for at in features.places(weights.len(), classes) {
+        (at..at + classes).step_by(line).for_each(|at| prefetch(weights, at));
+    }
     for at in features.places(weights.len(), classes) {
         let row = weights.get(at..).unwrap_or_default();
         sum.iter_mut().zip(row).for_each(|(sum, &weight)| *sum += weight.into());
