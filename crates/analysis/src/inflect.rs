@@ -68,15 +68,17 @@ impl<'a> Paradigms<'a> {
         *paradigm.entry((word.form, word.cell())).or_default() += count;
     }
 
-    /// By the usual cell and the ending of the lemma, with the number of lemmas.
+    /// By the usual cell or the tag, and the ending of the lemma, with the number of lemmas.
     fn rules(&self) -> BTreeMap<(&str, &str), (usize, Rules<'_>)> {
         let mut rules: BTreeMap<_, (usize, Rules)> = BTreeMap::new();
-        for ((_, lemma), paradigm) in &self.0 {
+        for ((tag, lemma), paradigm) in &self.0 {
             let total: f32 = paradigm.values().sum();
-            for ending in
-                std::collections::BTreeSet::from([0, 1, 2].map(|length| suffix(lemma, length)))
+            let ends =
+                std::collections::BTreeSet::from([0, 1, 2].map(|length| suffix(lemma, length)));
+            for key in
+                ends.iter().flat_map(|&ending| [(usual_cell(paradigm), ending), (*tag, ending)])
             {
-                let (lemmas, rules) = rules.entry((usual_cell(paradigm), ending)).or_default();
+                let (lemmas, rules) = rules.entry(key).or_default();
                 *lemmas += 1;
                 for ((form, cell), count) in paradigm {
                     let (dropped, added) = endings(lemma, form);
@@ -103,11 +105,17 @@ impl<'a> Paradigms<'a> {
                 usual[form] = if count > usual[form].0 { (count, number) } else { usual[form] };
             }
         }
-        let fill = |((_, lemma), paradigm): (&(&'a str, String), &Paradigm<'a>)| {
-            let like =
-                [2, 1, 0].map(|length| &rules[&(usual_cell(paradigm), suffix(lemma, length))]);
+        let fill = |((tag, lemma), paradigm): (&(&'a str, String), &Paradigm<'a>)| {
+            let like = |kind| {
+                let like = [2, 1, 0].map(|length| &rules[&(kind, suffix(lemma, length))]);
+                like.into_iter().find(|(lemmas, _)| *lemmas >= FEWEST_LEMMAS).unwrap_or(like[2])
+            };
+            // A rare word's induced class may have nothing but other words that were seen once.
+            let inflects = |(_, rules): &&(usize, Rules)| {
+                rules.keys().any(|(dropped, added, _)| dropped != added)
+            };
             let (lemmas, rules) =
-                like.into_iter().find(|(lemmas, _)| *lemmas >= FEWEST_LEMMAS).unwrap_or(like[2]);
+                Some(like(usual_cell(paradigm))).filter(inflects).unwrap_or_else(|| like(tag));
             let apply =
                 |(&(dropped, added, cell), (share, _)): (&(&str, &str, &str), &(f32, usize))| {
                     let stem = lemma.strip_suffix(dropped).filter(|stem| !stem.is_empty())?;

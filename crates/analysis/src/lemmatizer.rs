@@ -101,13 +101,28 @@ fn look_up<'a>(lexicon: &'a Lexicon, tagset: &Tagset, form: &str, cell: Cell) ->
 impl Lemmatizer {
     pub fn train(lessons: &Lessons) -> Lemmatizer {
         let (tagset, mut changes, mut votes) = (&lessons.tagset, BTreeMap::new(), BTreeMap::new());
-        // Only the words that would have to be guessed teach how to guess.
+        // Only the words that would have to be guessed teach how to guess, but all do if a tag has none.
+        let is_guessed = |index: usize, form: &str, cell: Cell| {
+            look_up(lessons.blind_to(index), tagset, form, cell).is_none()
+        };
+        let (mut guessed, mut others) = (BTreeSet::new(), BTreeSet::new());
+        for (index, sentence) in lessons.sentences.iter().enumerate() {
+            let words = sentence.words.iter().zip(&lessons.cells[index]);
+            guessed.extend(
+                words
+                    .filter(|(word, cell)| is_guessed(index, word.form, **cell))
+                    .map(|(_, cell)| cell.tag),
+            );
+        }
         let mut examples = Vec::new();
         for (index, sentence) in lessons.sentences.iter().enumerate() {
             let lexicon = lessons.blind_to(index);
             for (word, &cell) in sentence.words.iter().zip(&lessons.cells[index]) {
-                if word.lemma != crate::NONE && look_up(lexicon, tagset, word.form, cell).is_none()
-                {
+                let teaches = match guessed.contains(&cell.tag) {
+                    true => is_guessed(index, word.form, cell),
+                    false => others.insert((word.form, cell.tag)),
+                };
+                if teaches && word.lemma != crate::NONE {
                     let [form, lemma] =
                         [word.form, &word.lemma].map(|text| lexicon.lowercase(text).into_owned());
                     if form != word.form {

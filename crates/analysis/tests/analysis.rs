@@ -120,7 +120,7 @@ fn classes_and_stems_are_found_without_a_treebank() {
     assert!(verb == other_verb && verb != noun && noun != class("the".to_owned()));
     let [singular, plural] = [format!("{a}y"), format!("{a}ies")];
     assert_eq!([induced.analyze(&singular).lemma, induced.analyze(&plural).lemma], [&*a; 2]);
-    assert_eq!(induced.analyze(&plural).features, "-ies");
+    assert_eq!(induced.analyze(&plural).features, "Suffix=ies");
 }
 
 #[test]

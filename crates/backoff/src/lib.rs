@@ -23,7 +23,7 @@ mod paraphrase;
 
 pub use dictionary::{DICTIONARY_WEIGHT, dictionary_table};
 pub use lemmas::{Lemmas, Sides};
-pub use names::{Linked, NAMES, offer_names};
+pub use names::{NAMES, WordPairs, offer_names};
 pub use paraphrase::{PARAPHRASES, offer_paraphrases, paraphrases};
 
 /// A feature of one kind of offer: its name, and the weights that tuning starts from.

@@ -1,9 +1,9 @@
 //! Names and other unknown words, written in the target's script.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 use tolmach_align::Alignment;
 use tolmach_analysis::Transliterator;
-use tolmach_corpus::{Bitext, Text, Vocabulary, is_protected};
+use tolmach_corpus::{Bitext, Text, Vocabulary, is_mark, is_protected};
 use tolmach_decode::Offer;
 
 /// The values are whether the word is a name, whether it is not, the log probability of the spelling,
@@ -19,36 +19,22 @@ const MOST_PAIRS: usize = 60_000;
 
 /// The pairs of words that are linked to each other alone, among which transliterations are mined.
 #[derive(Debug, Default)]
-pub struct Linked<'a> {
+pub struct WordPairs<'a> {
     /// Those that share no letter, or all if the scripts are the same. The rarest come first.
     pub pairs: Vec<[&'a str; 2]>,
     /// How many words the target has taken over as they are.
     pub copied: usize,
 }
 
-/// The letters that make up more than a trace of a text, in lower case.
-fn alphabet(text: &Text) -> HashSet<char> {
-    let mut counts = HashMap::new();
-    let words = text.vocabulary().iter().zip(text.counts()).take(5000);
-    for (word, count) in words {
-        word.chars()
-            .filter(|c| c.is_alphabetic())
-            .flat_map(char::to_lowercase)
-            .for_each(|c| *counts.entry(c).or_insert(0) += u64::from(count));
-    }
-    let mut counts = Vec::from_iter(counts);
-    counts.sort_unstable_by_key(|&(c, count)| (std::cmp::Reverse(count), c));
-    counts.into_iter().take(12).map(|(c, _)| c).collect()
-}
-
-impl<'a> Linked<'a> {
+impl<'a> WordPairs<'a> {
     /// Whether the two sides have none of their commonest letters in common.
     pub fn differ_in_script(bitext: &Bitext) -> bool {
-        alphabet(bitext.source()).is_disjoint(&alphabet(bitext.target()))
+        let [source, target] = [bitext.source(), bitext.target()].map(Text::commonest_letters);
+        source.iter().all(|c| !target.contains(c))
     }
 
     /// Those of a corpus.
-    pub fn new(bitext: &'a Bitext, links: &Alignment) -> Linked<'a> {
+    pub fn new(bitext: &'a Bitext, links: &Alignment) -> WordPairs<'a> {
         let (texts, mut found) = ([bitext.source(), bitext.target()], HashSet::new());
         for pair in 0..bitext.len() {
             let links = links.links(pair);
@@ -78,14 +64,24 @@ impl<'a> Linked<'a> {
         let mut pairs: Vec<[&str; 2]> =
             spelt.filter(|pair| pair.iter().all(is_word) && !is_protected(pair[0])).collect();
         let copied = pairs.iter().filter(|[source, target]| source == target).count();
-        if Linked::differ_in_script(bitext) {
+        if WordPairs::differ_in_script(bitext) {
             pairs.retain(|[source, target]| {
                 !source.contains(|c: char| c.is_alphabetic() && target.contains(c))
             });
         }
         pairs.truncate(MOST_PAIRS);
-        Linked { pairs, copied }
+        WordPairs { pairs, copied }
     }
+}
+
+/// Whether a token is said aloud, unlike `A320`, `notes.txt` or `XIV`.
+fn is_spoken(word: &str) -> bool {
+    let is_part = |c: char| c.is_alphabetic() || is_mark(c) || "-'’".contains(c);
+    let is_initials = word
+        .split_terminator('.')
+        .all(|part| part.chars().count() == 1 && part.chars().all(char::is_alphabetic));
+    let is_numeral = word.len() > 1 && word.chars().all(|c| "IVX".contains(c));
+    (is_initials || word.trim_end_matches('.').chars().all(is_part)) && !is_numeral
 }
 
 /// Offers of `kind` for each unknown word, and each name that is nearly so. `known` has the target's words.
@@ -97,10 +93,19 @@ pub fn offer_names(
     kind: usize,
     offers: &mut Vec<Offer>,
 ) {
+    // A common word in a dictionary's phrase is part of that.
+    let in_phrases: HashSet<usize> = offers
+        .iter()
+        .filter(|offer| offer.source.len() > 1)
+        .flat_map(|offer| offer.source.clone())
+        .collect();
     for (at, (&word, &count)) in words.iter().zip(familiarity).enumerate() {
         // Truecasing leaves a capital only on a word that has one in mid-sentence, or is unknown.
         let is_name = word.starts_with(char::is_uppercase);
-        if count > if is_name { RARE } else { 0 } || is_protected(word) {
+        if count > if is_name { RARE } else { 0 }
+            || !is_spoken(word)
+            || !is_name && in_phrases.contains(&at)
+        {
             continue;
         }
         for (rank, spelling) in transliterator.transliterate(word, SEARCHED).into_iter().enumerate()

@@ -25,7 +25,7 @@ pub(crate) fn is_apostrophe(c: char) -> bool {
 
 /// Combining marks, the virama among them, and the zero-width joiner and non-joiner.
 #[inline]
-pub(crate) fn is_mark(c: char) -> bool {
+pub fn is_mark(c: char) -> bool {
     c >= '\u{300}'
         && (matches!(c, '\u{200C}' | '\u{200D}')
             || GeneralCategoryGroup::Mark

@@ -15,10 +15,11 @@ fn is_vowel_sign(c: char) -> bool {
 }
 
 /// Hindi in NFC, with ASCII digits, no joiners, each nukta once and right after its consonant, and a
-/// danda for a `|` that follows a word.
+/// danda for a `|` that follows a word and starts no other.
 pub fn normalize_hindi(text: &str) -> String {
     let mut normal: Vec<char> = Vec::with_capacity(text.len() / 2);
-    for c in normalize(text).chars() {
+    let text = normalize(text);
+    for (at, c) in text.char_indices() {
         let last = normal.last().copied().unwrap_or(' ');
         let follows_word =
             || normal.iter().rfind(|c| **c != ' ').is_some_and(|&c| is_devanagari(c));
@@ -26,13 +27,16 @@ pub fn normalize_hindi(text: &str) -> String {
             '\u{200C}' | '\u{200D}' if is_devanagari(last) => {}
             '०'..='९' => normal.push((b'0' + (c as u32 - '०' as u32) as u8).into()),
             NUKTA => {
-                let at = normal.iter().rposition(|&c| !is_vowel_sign(c)).map_or(0, |at| at + 1);
+                let at = normal.len()
+                    - normal.iter().rev().take(3).take_while(|&&c| is_vowel_sign(c)).count();
                 if normal[..at].last() != Some(&NUKTA) {
                     normal.insert(at, NUKTA);
                 }
             }
             '।' | '|' if last == '।' => drop(normal.splice(normal.len() - 1.., ['॥'])),
-            '|' if follows_word() => normal.push('।'),
+            '|' if !text[at + 1..].starts_with(char::is_alphanumeric) && follows_word() => {
+                normal.push('।')
+            }
             _ => normal.push(c),
         }
     }

@@ -43,7 +43,7 @@ mod vocabulary;
 
 pub use bitext::{Bitext, BitextError, BitextFiles, ParallelLines, read_parallel, read_together};
 pub use case::Casing;
-pub use chars::{ends_sentence, is_blank};
+pub use chars::{ends_sentence, is_blank, is_mark};
 pub use classes::Classes;
 pub use clean::{Cleaning, Reason};
 pub use detokenize::{Detokenizer, touching};

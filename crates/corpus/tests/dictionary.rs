@@ -67,3 +67,28 @@ fn several_translations_and_parts_of_speech_are_found_in_any_layout() {
         Dictionary::new(whole)
     );
 }
+
+#[test]
+fn numbers_labels_and_notes_are_no_part_of_an_entry() {
+    let expected =
+        Dictionary::new([["big", "बड़ा"], ["large", "बड़ा"], ["bank", "तट"], ["bank", "बैंक"]]);
+    for text in [
+        "# My words\nbig; large - बड़ा\nbank - तट, बैंक",
+        "big/large = बड़ा\nbank = तट/बैंक",
+        "big, large: adj. बड़ा\nbank: 1. तट {m} 2. बैंक; {m}",
+        "No,EN,HI\n1,big,बड़ा\n2,large,बड़ा\n3,bank, \"तट, बैंक\"",
+        "adj\tbig\tबड़ा\nadj\tlarge\tबड़ा\nn\tbank\tतट; बैंक",
+        "big,बड़ा;\nlarge,बड़ा;\nbank,तट; बैंक",
+        "big\tबड़ा\tbara\nlarge\tबड़ा\tbara\nbank\tतट|बैंक\ttat",
+    ] {
+        assert_eq!(Dictionary::new(read(text).unwrap().entries()), expected, "{text}");
+    }
+    assert_eq!(
+        read("to go\taller").unwrap(),
+        Dictionary::new([["to go", "aller"], ["go", "aller"]])
+    );
+    assert!(matches!(
+        read("English,French,German\ncat,chat,Katze"),
+        Err(DictionaryError::Languages(_))
+    ));
+}

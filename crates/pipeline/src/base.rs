@@ -64,8 +64,12 @@ impl Base {
         if model.parts.reorderer.is_some() {
             return refuse("it reorders its source; train on all the text at once");
         }
+        if model.parts.factors.is_some() {
+            return refuse("its corpus had factors; train on all the text at once");
+        }
         let settings = &training.settings;
         if !(settings.with.is_empty()
+            && settings.without.is_empty()
             && settings.factors.is_empty()
             && training.treebanks.is_empty()
             && training.names.is_empty())

@@ -72,7 +72,12 @@ impl Training {
         let are_sides =
             !paths.iter().any(|path| path.is_dir() || paths.len() > 1 && has_both_sides(path));
         if let Some(files) = BitextFiles::from_paths(paths).filter(|_| are_sides) {
-            if is_other(&files.source) {
+            let is_comparable = self
+                .comparable
+                .iter()
+                .flatten()
+                .any(|path| path.canonicalize().ok() == files.source.canonicalize().ok());
+            if is_other(&files.source) && !is_comparable {
                 progress(Event::Note(
                     "the corpus is also a dev or test set, whose score will be far too high",
                 ));

@@ -27,7 +27,7 @@ pub enum Error {
     LinksOfMined,
     #[error("{name}, {cause}")]
     Treebank { name: String, cause: tolmach_analysis::conllu::FormatError },
-    #[error("{0}: its words are no more like those of one side of the corpus than of the other")]
+    #[error("{0}: its words are not those of one side of the corpus")]
     TreebankSide(String),
     #[error("{0} is already trained, so it must be the only treebank of its language")]
     TwoAnalyzers(String),
@@ -35,6 +35,8 @@ pub enum Error {
     Reversed(&'static str),
     #[error("the {side} has the token `{token}`, which lacks the factors {factors}")]
     Factors { side: &'static str, token: String, factors: tolmach_analysis::Factors },
+    #[error("a part is named both with and without; choose one")]
+    WithAndWithout,
     #[error("factors are one list for both sides, or one for each")]
     FactorLists,
     #[error("the number of classes is from 2 to 1000, not {0}")]

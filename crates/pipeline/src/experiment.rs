@@ -100,7 +100,7 @@ impl Experiment {
         for (name, files) in &main.corpus.tests {
             let files = self.locate_all(main.corpus.place(), files, progress)?;
             let mut test = References::read(&files)?;
-            main.settings.strip(&mut test.references);
+            test.strip(main.settings.factors_of(1));
             test.references.iter_mut().flatten().for_each(|line| main.score.normalize(line));
             tests.push((name.clone(), test));
             others.extend(files);

@@ -63,7 +63,7 @@ impl Inputs {
         is_wanted: bool,
         progress: Progress,
     ) -> Result<Option<Transliterator>, Error> {
-        let candidates = tolmach_backoff::Linked::new(&linked.bitext, &linked.links);
+        let candidates = tolmach_backoff::WordPairs::new(&linked.bitext, &linked.links);
         let list: Vec<[&str; 2]> = self.knowledge.names.entries().collect();
         match Transliterator::train(&list, &candidates.pairs) {
             Ok(trained) if is_wanted || trained.pairs() >= FEWEST_MINED.max(candidates.copied) => {
@@ -149,7 +149,7 @@ impl Inputs {
         }
         let may_be_useful = || {
             !job.settings.without.contains(&Part::Names)
-                && tolmach_backoff::Linked::differ_in_script(&linked.bitext)
+                && tolmach_backoff::WordPairs::differ_in_script(&linked.bitext)
         };
         if has(Part::Names) || may_be_useful() {
             let key = keep(Key::of(&(linked.key, knowledge.keys.names, has(Part::Names))));
@@ -161,6 +161,7 @@ impl Inputs {
             parts.paraphrases = Some(stages.run("paraphrases", keep(key), pivot)?);
         }
         parts.factors = job.settings.factors_of(0).cloned();
+        parts.target_factors = job.settings.factors.get(1).cloned();
         parts.reorderer = linked.reorderer.clone();
         let needs_factors = parts.reorderer.is_some() || parts.lemmas.is_some();
         parts.annotator = sides[0]

@@ -1,13 +1,12 @@
 //! The stages before alignment that only some runs have: surface forms, mined pairs, classes and factors.
 
-use tolmach_align::{Aligner, DEFAULT_MARGIN, Knowledge};
 use tolmach_analysis::{Analyzer, Annotated, Annotator, Induced, Sentence};
 use tolmach_corpus::{Bitext, Text};
 use tolmach_store::Executor;
 
 use crate::inputs::Inputs;
 use crate::stages::{Key, Stages};
-use crate::{Error, Event, Part, Progress};
+use crate::{Error, Part};
 
 /// No more sentences than this teach an analyser the factors that a corpus came with.
 const MOST_TO_IMITATE: usize = 10_000;
@@ -43,7 +42,7 @@ fn side_of(bitext: &Bitext, side: usize) -> &Text {
 impl Inputs {
     /// The prepared corpus without any factors that it came with, and with any mined pairs.
     pub(crate) fn corpus(&self, stages: &mut Stages) -> Result<Corpus, Error> {
-        let (job, settings, progress) = (&self.job, &self.job.settings, stages.progress);
+        let (job, settings) = (&self.job, &self.job.settings);
         let Inputs { prepared, fluent, knowledge, .. } = self;
         let mut corpus = Corpus {
             bitext: prepared.bitext.clone(),
@@ -59,11 +58,7 @@ impl Inputs {
                 stages.run("factors", corpus.fluent_key, |executor| self.surfaces(executor))?;
         }
         if let Some(texts) = &knowledge.comparable {
-            corpus.key =
-                Key::of(&(corpus.key, knowledge.keys.comparable, knowledge.keys.dictionary));
-            corpus.bitext = stages.run("mine", corpus.key, |executor| {
-                self.mine(&corpus.bitext, texts, executor, progress)
-            })?;
+            self.add_mined(&mut corpus, texts, stages)?;
         }
         Ok(corpus)
     }
@@ -87,51 +82,6 @@ impl Inputs {
             }
         };
         Ok((Bitext::new(side(0)?, side(1)?)?, strip(1, &self.fluent)?))
-    }
-
-    /// `bitext` and the new pairs that its aligner finds among comparable sentences.
-    fn mine(
-        &self,
-        bitext: &Bitext,
-        texts: &[Text; 2],
-        Executor { budget, .. }: &Executor,
-        progress: Progress,
-    ) -> Result<Bitext, Error> {
-        let knowledge = Knowledge { aligner: None, dictionary: Some(&self.knowledge.dictionary) };
-        let local = Executor { budget: budget.clone(), cluster: None };
-        let aligner = Aligner::train_on(bitext, &Default::default(), knowledge, &local, |_| {})?;
-        let mut mined = tolmach_align::mine(&aligner, &texts[0], &texts[1], DEFAULT_MARGIN);
-        let known: hashbrown::HashSet<Key> = (0..bitext.len())
-            .map(|pair| Key::of(&[bitext.source().spell(pair), bitext.target().spell(pair)]))
-            .collect();
-        // Tuning must not see its own sentences among the pairs.
-        let dev = self.job.dev.iter().flat_map(|dev| &dev.source);
-        let letters = |text: &str| {
-            Key::of(
-                &text
-                    .chars()
-                    .filter(|c| c.is_alphanumeric())
-                    .flat_map(char::to_lowercase)
-                    .collect::<String>(),
-            )
-        };
-        let tuned_on: hashbrown::HashSet<Key> = dev.map(|line| letters(line)).collect();
-        mined.retain(|pair| {
-            let sides = [texts[0].spell(pair.source), texts[1].spell(pair.target)];
-            self.job.settings.clean.judge(sides.each_ref().map(Vec::len)).is_none()
-                && !known.contains(&Key::of(&sides))
-                && !tuned_on.contains(&letters(&sides[0].concat()))
-        });
-        progress(Event::Note(&format!(
-            "{} new pairs are mined from the comparable text",
-            mined.len()
-        )));
-        let side = |side: usize| {
-            let found: Vec<usize> =
-                mined.iter().map(|pair| [pair.source, pair.target][side]).collect();
-            Text::concat(&[side_of(bitext, side).clone(), texts[side].select(&found)], budget)
-        };
-        Ok(Bitext::new(side(0)?, side(1)?)?)
     }
 
     /// An analyser of the factors that a side came with, so that plain text can be given them too.

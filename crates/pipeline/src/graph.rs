@@ -119,8 +119,12 @@ impl Inputs {
                 own.clone()
             });
         }
-        let (names, sizes): (Vec<&str>, Vec<usize>) =
+        let (names, mut sizes): (Vec<&str>, Vec<usize>) =
             job.domains.iter().map(|(name, size)| (&**name, size)).unzip();
+        // Any mined sentences come last, and are too few for a model of their own.
+        if let Some(last) = sizes.last_mut() {
+            *last += fluent.len() - self.fluent.len();
+        }
         let dev_text = |lines: Vec<String>| {
             let casing = &self.prepared.casing[1];
             if settings.tokenized {

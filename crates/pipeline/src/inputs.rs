@@ -162,7 +162,7 @@ impl Training {
             parser: knowledge.analyzers[0].as_ref().is_some_and(|analyzer| analyzer.can_parse()),
         };
         let mut dev = dev.or_else(|| prepared.held_out.clone());
-        dev.iter_mut().for_each(|dev| settings.strip(&mut dev.references));
+        dev.iter_mut().for_each(|dev| dev.strip(settings.factors_of(1)));
         let absolute = |path: &PathBuf| std::path::absolute(path).map_err(Error::io(path));
         let job = Job {
             parts: if base.is_some() { BTreeSet::new() } else { settings.parts(&given) },

@@ -9,7 +9,7 @@ use tolmach_store::{Kind, Reader, Small, Stored, Writer};
 
 use crate::prepare::{Prepared, truecase, words};
 use crate::stages::{Key, Stages};
-use crate::{Error, Settings, Training, Treebanks};
+use crate::{Error, Event, Settings, Training, Treebanks};
 
 /// A side's commonest words, by which a treebank is matched with it.
 const TELLING_WORDS: usize = 200;
@@ -98,7 +98,11 @@ impl Files {
                     .filter(|word| forms.contains(word))
                     .count()
             });
-        if source == target {
+        // Any text has a few foreign words.
+        let least = (TELLING_WORDS / 7)
+            .min(forms.len() / 10)
+            .min(prepared.bitext.source().vocabulary().len() / 20);
+        if source == target || source.max(target) < least {
             Err(Error::TreebankSide(name.to_owned()))
         } else {
             Ok(usize::from(target > source))
@@ -147,6 +151,14 @@ impl Files {
             }
         }
 
+        if let Some([word, translation]) = dictionary.entries().nth(dictionary.entries().len() / 2)
+        {
+            let count = dictionary.entries().len();
+            (stages.progress)(Event::Note(&format!(
+                "the dictionary has {count} entries, such as `{word}` = `{translation}`"
+            )));
+        }
+
         let mut by_side = [Vec::new(), Vec::new()];
         for one @ (name, treebank) in &self.treebanks {
             by_side[Files::side(name, treebank, prepared, settings)?].push(one);
@@ -156,12 +168,11 @@ impl Files {
         let budget = &stages.budget;
         let text = |side: usize| {
             let casing = &prepared.casing[side];
-            truecase(
-                words([&self.comparable[side]], casing.language(), settings, budget)?,
-                casing,
-                settings,
-                budget,
-            )
+            let mut text = words([&self.comparable[side]], casing.language(), settings, budget)?;
+            if !settings.factors.is_empty() {
+                text = text.map(budget, |token| settings.surface(side, token))?;
+            }
+            truecase(text, casing, settings, budget)
         };
         let keys = Keys {
             dictionary: Key::of(&dictionary),

@@ -29,6 +29,7 @@ mod knowledge;
 mod linking;
 mod manifest;
 mod memory;
+mod mining;
 mod names;
 mod page;
 mod part;

@@ -17,6 +17,16 @@ pub struct References {
 }
 
 impl References {
+    /// Takes any factors out of the references.
+    pub(crate) fn strip(&mut self, factors: Option<&tolmach_analysis::Factors>) {
+        let Some(factors) = factors else { return };
+        for line in self.references.iter_mut().flatten() {
+            let words: Vec<&str> =
+                line.split_ascii_whitespace().map(|token| factors.surface(token)).collect();
+            *line = words.join(" ");
+        }
+    }
+
     /// Reads a source file and its reference files, or one file that holds both sides.
     pub fn read(paths: &[PathBuf]) -> Result<References, BitextError> {
         let owned = |lines: Vec<&str>| lines.into_iter().map(str::to_owned).collect::<Vec<_>>();

@@ -110,21 +110,13 @@ impl Settings {
         self.factors_of(side).map_or(token, |factors| factors.surface(token))
     }
 
-    /// Takes the factors out of references.
-    pub(crate) fn strip(&self, references: &mut [Vec<String>]) {
-        for line in references.iter_mut().flatten().filter(|_| !self.factors.is_empty()) {
-            *line = line
-                .split_ascii_whitespace()
-                .map(|token| self.surface(1, token))
-                .collect::<Vec<_>>()
-                .join(" ");
-        }
-    }
-
     /// Finds a bad setting before any time is spent.
     pub(crate) fn check(&self) -> Result<(), Error> {
         if self.factors.len() > 2 {
             return Err(Error::FactorLists);
+        }
+        if self.with.iter().any(|part| self.without.contains(part)) {
+            return Err(Error::WithAndWithout);
         }
         if !(2..=1000).contains(&self.classes) {
             return Err(Error::Classes(self.classes));

@@ -113,8 +113,8 @@ impl Experiment {
             .into_iter()
             .map(|(name, files)| Ok((name, open(&files)?)))
             .collect::<Result<Vec<_>, Error>>()?;
-        tolmach_store::check_replaceable(&file)?;
         let mut stages = Stages::new(&self.out.join("stages"), &self.memory, progress)?;
+        tolmach_store::check_replaceable(&file)?;
         let analyzer = train.train("train", &mut stages)?;
         analyzer.table().save_sharing(&file, &stages.files)?;
         let test = |(name, test): (String, Treebanks)| {

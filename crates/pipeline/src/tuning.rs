@@ -73,7 +73,10 @@ pub fn tune(
     seed: u64,
     progress: Progress,
 ) -> Result<Tuned, Error> {
-    tune_on(model, dev, input, settings, seed, &Executor::default(), progress)
+    let mut dev = dev.clone();
+    let factors = model.parts.target_factors.as_ref().or(model.parts.factors.as_ref());
+    dev.strip(factors.filter(|_| input == Input::Factored));
+    tune_on(model, &dev, input, settings, seed, &Executor::default(), progress)
 }
 
 /// What one round finds for one sentence.

@@ -43,6 +43,9 @@ pub(crate) struct Config {
     /// Of the source of its corpus, if that came with any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub factors: Option<Factors>,
+    /// Of its target, where they differ.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target_factors: Option<Factors>,
     pub tables: Tables,
     #[serde(default)]
     pub search: Settings,

@@ -67,7 +67,16 @@ impl Model {
     pub fn open(folder: impl AsRef<Path>) -> Result<Model, Error> {
         let folder = folder.as_ref();
         let Config {
-            from, to, moses_tokens, escaped, factors, tables: names, search, weights, ..
+            from,
+            to,
+            moses_tokens,
+            escaped,
+            factors,
+            target_factors,
+            tables: names,
+            search,
+            weights,
+            ..
         } = Config::read(folder)?;
         let tables = Tables {
             class_lms: open_all(folder, &names.class_lms)?,
@@ -80,7 +89,7 @@ impl Model {
             moses_tokens,
             escaped,
             tables,
-            parts: Parts::open(folder, &names.parts, factors)?,
+            parts: Parts::open(folder, &names.parts, [factors, target_factors])?,
             search,
             weights,
             aligner: names.aligner.map(|name| Aligner::open(folder.join(name))).transpose()?,
@@ -180,6 +189,7 @@ impl Model {
             moses_tokens,
             escaped,
             factors: self.parts.factors.clone(),
+            target_factors: self.parts.target_factors.clone(),
             tables,
             search,
             weights,

@@ -7,6 +7,7 @@ use tolmach_analysis::{Annotator, Factors, Reorderer, Transliterator, Word};
 use tolmach_backoff::{
     Feature, Lemmas, NAMES, PARAPHRASES, familiarity, offer_names, offer_paraphrases,
 };
+use tolmach_corpus::Language;
 use tolmach_decode::Offer;
 use tolmach_phrase::PhraseTable;
 use tolmach_store::{Stored, Writer};
@@ -17,8 +18,10 @@ pub(crate) const ROLES: [&str; 5] = ["annotator", "reorderer", "lemmas", "names"
 /// The parts that work on a sentence before it is searched. A plain model has none.
 #[derive(Clone, Debug, Default)]
 pub struct Parts {
-    /// The factors that the tokens of its corpus came with.
+    /// The factors that the tokens of its source came with.
     pub factors: Option<Factors>,
+    /// The same of its target, where they differ.
+    pub target_factors: Option<Factors>,
     /// Gives the source its factors, for the next two.
     pub annotator: Option<Annotator>,
     /// Puts the source in the target's order.
@@ -58,12 +61,13 @@ impl Parts {
     pub(crate) fn open(
         folder: &Path,
         names: &BTreeMap<String, String>,
-        factors: Option<Factors>,
+        [factors, target_factors]: [Option<Factors>; 2],
     ) -> tolmach_store::Result<Parts> {
         let [annotator, reorderer, lemmas, names, paraphrases] =
             ROLES.map(|role| names.get(role).map(|name| folder.join(name)));
         Ok(Parts {
             factors,
+            target_factors,
             annotator: annotator.map(Stored::open).transpose()?,
             reorderer: reorderer.map(Stored::open).transpose()?,
             lemmas: lemmas.map(Stored::open).transpose()?,
@@ -82,6 +86,7 @@ impl Parts {
     pub(crate) fn apply(
         &self,
         table: &PhraseTable,
+        language: &Language,
         forms: &[&str],
         tokens: &[&str],
     ) -> (Vec<usize>, Vec<Offer>) {
@@ -102,7 +107,14 @@ impl Parts {
         let (familiarity, mut offers, mut kinds) = (familiarity(table, &forms), Vec::new(), 0..);
         let mut next_kind = || kinds.next().unwrap_or(0);
         if let Some(lemmas) = &self.lemmas {
-            lemmas.offer(&words, &familiarity, next_kind(), &mut offers);
+            // `Mr Bakers` is no baker. Where names are transliterated, the two can compete.
+            let is_name = |word: &Word| {
+                let is_capital = word.form.starts_with(char::is_uppercase)
+                    && word.tag != "NOUN"
+                    && language.code() != "de";
+                self.names.is_none() && (word.tag == "PROPN" || is_capital)
+            };
+            lemmas.offer(&words, &familiarity, is_name, next_kind(), &mut offers);
         }
         if let Some(names) = &self.names {
             offer_names(

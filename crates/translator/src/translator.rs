@@ -138,8 +138,12 @@ impl Translator {
             Source { line, tokens, words, order: Vec::new(), offers: Vec::new(), casing };
         if !self.parts.is_empty() {
             let forms: Vec<&str> = source.words.iter().map(|word| &**word).collect();
-            (source.order, source.offers) =
-                self.parts.apply(&self.decoder.tables().phrases[0], &forms, &factored);
+            (source.order, source.offers) = self.parts.apply(
+                &self.decoder.tables().phrases[0],
+                self.casing.language(),
+                &forms,
+                &factored,
+            );
             source.words =
                 source.order.iter().map(|&at| std::mem::take(&mut source.words[at])).collect();
         }

@@ -37,6 +37,10 @@ fn cuts(word: &str) -> impl Iterator<Item = (&str, &str)> {
         .map(|at| word.split_at(at))
 }
 
+fn as_feature(ending: &str) -> String {
+    if ending.is_empty() { crate::NONE.to_owned() } else { format!("Suffix={ending}") }
+}
+
 impl Induced {
     /// Learns from `text`, and finds stems among `more` words too.
     ///
@@ -70,7 +74,7 @@ impl Induced {
                 .keys()
                 .filter(|pair| is_common(pair))
                 .flatten()
-                .map(|ending| format!("-{ending}"))
+                .map(|ending| as_feature(ending))
                 .collect();
             // A whole word is a stem too, since a form of it may yet come.
             let is_stem = |endings: &[&str]| {
@@ -88,15 +92,15 @@ impl Induced {
         &self.classes
     }
 
-    /// A word with its stem in lower case as its lemma, its class as its fine tag, and its ending after a
-    /// hyphen as its features.
+    /// A word with its stem in lower case as its lemma, its class as its fine tag, and its ending as the
+    /// feature `Suffix`.
     pub fn analyze<'a>(&'a self, form: &'a str) -> Word<'a> {
         let lower = form.to_lowercase();
         let known = cuts(&lower).find_map(|(stem, ending)| {
-            let ending = self.endings.id(&format!("-{ending}"))?;
+            let ending = self.endings.id(&as_feature(ending))?;
             self.stems.id(stem).map(|_| (stem, self.endings.word(ending)))
         });
-        let (stem, features) = known.unwrap_or((&lower, "-"));
+        let (stem, features) = known.unwrap_or((&lower, crate::NONE));
         Word {
             lemma: stem.to_owned().into(),
             fine_tag: self.classes.of(form),

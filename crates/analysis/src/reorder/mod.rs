@@ -6,6 +6,7 @@
 //! the fewest pairs that are expected to be wrong.
 
 mod features;
+mod zones;
 
 use std::ops::Range;
 
@@ -38,7 +39,8 @@ pub struct Reorderer {
 fn pieces(words: &[Word]) -> Vec<Range<usize>> {
     // A full stop after a short word may end an abbreviation.
     let ends = |at: usize| {
-        tolmach_corpus::ends_sentence(words[at].form) && words[at - 1].form.chars().count() > 3
+        tolmach_corpus::ends_sentence(words[at].form)
+            && (words[at].form != "." || words[at - 1].form.chars().count() > 3)
     };
     let (mut pieces, mut start) = (Vec::new(), 0);
     while start < words.len() {
@@ -114,9 +116,9 @@ fn learn(
 }
 
 /// The order with the greatest sum of `gains` over the pairs that it swaps. `gains[i * length + j]` is
-/// that of word `i` and the later word `j`.
-fn best_order(gains: &[f32], length: usize) -> Vec<usize> {
-    let size = length + 1;
+/// that of word `i` and the later word `j`. Two blocks swap only if their ends lie in one of the `zones`.
+fn best_order(gains: &[f32], zones: &[usize]) -> Vec<usize> {
+    let (length, size) = (zones.len() - 1, zones.len());
     // The gains of all the pairs of a word before `i` and a word before `j`.
     let mut sums = vec![0.0; size * size];
     for (i, j) in (0..length).flat_map(|i| (0..length).map(move |j| (i, j))) {
@@ -125,6 +127,9 @@ fn best_order(gains: &[f32], length: usize) -> Vec<usize> {
                 - sums[i * size + j];
     }
     let swap = |start: usize, cut: usize, end: usize| {
+        if zones[start] != zones[cut] || zones[cut] != zones[end] {
+            return 0.0;
+        }
         sums[cut * size + end] - sums[start * size + end] - sums[cut * size + cut]
             + sums[start * size + cut]
     };
@@ -184,6 +189,7 @@ impl Reorderer {
 
     /// The indices of the words in their new order. None leaves its sentence.
     pub fn order(&self, words: &[Word]) -> Vec<usize> {
+        let zones = zones::of(&words.iter().map(|word| word.form).collect::<Vec<_>>());
         let order = |piece: Range<usize>| {
             let (phrase, length) = (Phrase::new(words, piece.clone(), &self.classes), piece.len());
             let (forks, mut gains) =
@@ -193,7 +199,9 @@ impl Reorderer {
                     (forks[fork].1 + self.weights.few::<1>(features)[0]) * self.weights.unit;
                 gains[first * length + second] = probability(log_odds) - 0.5;
             });
-            best_order(&gains, length).into_iter().map(move |word| piece.start + word)
+            best_order(&gains, &zones[piece.start..=piece.end])
+                .into_iter()
+                .map(move |word| piece.start + word)
         };
         pieces(words).into_iter().flat_map(order).collect()
     }
@@ -231,6 +239,17 @@ mod tests {
     }
 
     #[test]
+    fn brackets_quotes_and_runs_of_numbers_move_whole() {
+        let reversed = |line: &str| {
+            let words: Vec<&str> = line.split(' ').collect();
+            let order = best_order(&vec![1.0; words.len().pow(2)], &zones::of(&words));
+            order.iter().map(|&at| words[at]).collect::<Vec<_>>().join(" ")
+        };
+        assert_eq!(reversed("a ( b \" c d \" ) 10 - 12 e"), "e 10 - 12 ( \" d c \" b ) a");
+        assert_eq!(reversed("a <b> c d </b> ( 1 2"), "1 2 ( <b> d c </b> a");
+    }
+
+    #[test]
     fn the_best_order_is_that_of_exhaustive_search() {
         let mut random = fastrand::Rng::with_seed(1);
         for length in (1..7).cycle().take(60) {
@@ -242,7 +261,7 @@ mod tests {
                 pairs.filter(|(i, j)| i < j).map(|(i, j)| gains[i * length + j]).sum()
             };
             assert_eq!(
-                total(&best_order(&gains, length)),
+                total(&best_order(&gains, &vec![0; length + 1])),
                 orders(0..length).iter().map(total).fold(0.0, f32::max)
             );
         }

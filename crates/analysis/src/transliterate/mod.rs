@@ -5,7 +5,7 @@ mod align;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tolmach_corpus::{Text, Vocabulary, normalize};
+use tolmach_corpus::{Text, Vocabulary, is_mark, normalize};
 use tolmach_lm::{LanguageModel, State};
 use tolmach_store::{Kind, Reader, Stored, Writer};
 
@@ -52,6 +52,8 @@ pub struct Transliterator {
     /// The units of each source character, by their ids in `forward`.
     units: BTreeMap<char, Vec<u32>>,
     pairs: usize,
+    /// Whether the target writes most of these words with a capital.
+    capitalizes: bool,
 }
 
 #[derive(Clone)]
@@ -67,6 +69,10 @@ fn is_acronym(word: &str) -> bool {
 
 fn source_spelling(word: &str) -> String {
     if is_acronym(word) { normalize(word).into_owned() } else { normalize(word).to_lowercase() }
+}
+
+fn is_letter(c: char) -> bool {
+    c.is_alphabetic() || is_mark(c)
 }
 
 fn characters(word: &str) -> impl Iterator<Item = &str> {
@@ -86,13 +92,18 @@ impl Transliterator {
     ) -> Result<Transliterator, TransliterationError> {
         let usable = |pairs: &[[&str; 2]]| -> BTreeSet<[String; 2]> {
             let is_word = |word: &&str| {
-                (1..=LONGEST).contains(&word.chars().count()) && !word.contains(char::is_whitespace)
+                (1..=LONGEST).contains(&word.chars().count()) && word.chars().all(is_letter)
             };
             let words = pairs.iter().filter(|pair| pair.iter().all(is_word));
             words
                 .map(|[source, target]| [source_spelling(source), normalize(target).to_lowercase()])
                 .collect()
         };
+        let shown = if list.is_empty() { linked } else { list };
+        let names = shown.iter().filter(|[source, _]| !source.starts_with(char::is_lowercase));
+        let capitalizes =
+            2 * names.clone().filter(|[_, target]| target.starts_with(char::is_uppercase)).count()
+                > names.count();
         let (list, linked) = (usable(list), usable(linked));
         let pairs = list
             .iter()
@@ -125,6 +136,7 @@ impl Transliterator {
             backward,
             units,
             pairs: aligned.len(),
+            capitalizes,
         })
     }
 
@@ -138,22 +150,35 @@ impl Transliterator {
     }
 
     /// Whether it has seen a character, in either case.
-    pub fn knows(&self, c: char) -> bool {
+    fn knows(&self, c: char) -> bool {
         c.to_lowercase().chain([c]).any(|c| self.units.contains_key(&c))
     }
 
-    /// The likeliest spellings of a word, the best first. Digits, hyphens and other characters that it
-    /// has not seen stay as they are, and a word with nothing else gets no spelling.
+    /// The likeliest spellings of a word, the best first. What is no letter stays as it is, and a letter
+    /// that it has not seen is read without its accent. A word in another script gets no spelling.
     pub fn transliterate(&self, word: &str, most: usize) -> Vec<Spelling> {
         let (word, mut spellings) =
             (normalize(word), vec![Spelling { text: String::new(), log_probability: 0.0 }]);
-        let letters: Vec<char> = word.chars().collect();
-        if !letters.iter().any(|&c| self.knows(c)) || letters.len() > 4 * LONGEST {
+        let plain = |c: char| match is_letter(c) && !self.knows(c) {
+            true => any_ascii::any_ascii_char(c).chars().collect(),
+            false => vec![c],
+        };
+        let letters: Vec<char> = word.chars().flat_map(plain).collect();
+        if !word.contains(|c| self.knows(c))
+            || letters.iter().any(|&c| is_letter(c) && !self.knows(c))
+            || letters.len() > 4 * LONGEST
+        {
             return Vec::new();
         }
         for run in letters.chunk_by(|&a, &b| self.knows(a) == self.knows(b)) {
             let text: String = run.iter().collect();
-            let found = if self.knows(run[0]) { self.search(&text) } else { Vec::new() };
+            let mut found = if self.knows(run[0]) { self.search(&text) } else { Vec::new() };
+            for Spelling { text, .. } in
+                found.iter_mut().filter(|_| self.capitalizes && !run[0].is_lowercase())
+            {
+                let first = text.chars().next().map_or(0, char::len_utf8);
+                *text = text[..first].to_uppercase() + &text[first..];
+            }
             let found = if found.is_empty() {
                 vec![Spelling { text, log_probability: 0.0 }]
             } else {
@@ -228,15 +253,16 @@ impl Stored for Transliterator {
     const KIND: Kind = Kind::new("transliterator", 1);
 
     fn write<'a>(&'a self, writer: &mut Writer<'a>) {
-        writer.value(&(&self.units, self.pairs));
+        writer.value(&(&self.units, self.pairs, self.capitalizes));
         [&self.forward, &self.backward, &self.target].into_iter().for_each(|lm| lm.write(writer));
     }
 
     fn read(reader: &mut Reader) -> tolmach_store::Result<Self> {
-        let (units, pairs) = reader.value()?;
+        let (units, pairs, capitalizes) = reader.value()?;
         Ok(Transliterator {
             units,
             pairs,
+            capitalizes,
             forward: Stored::read(reader)?,
             backward: Stored::read(reader)?,
             target: Stored::read(reader)?,

@@ -108,11 +108,12 @@ impl Lemmas {
     }
 
     /// Offers of `kind` for the rare words of a sentence, and for the phrases of a dictionary. `familiarity`
-    /// has [that](crate::familiarity) of each word.
+    /// has [that](crate::familiarity) of each word. The words that `is_name` picks are left alone.
     pub fn offer(
         &self,
         words: &[Word],
         familiarity: &[usize],
+        is_name: impl Fn(&Word) -> bool,
         kind: usize,
         offers: &mut Vec<Offer>,
     ) {
@@ -121,7 +122,9 @@ impl Lemmas {
         }) {
             let (phrase, first) = (&words[source.clone()], &words[source.start]);
             if phrase.len() == 1
-                && (familiarity[source.start] > RARE || !first.form.contains(char::is_alphabetic))
+                && (familiarity[source.start] > RARE
+                    || is_name(first)
+                    || !first.form.contains(char::is_alphabetic))
             {
                 continue;
             }

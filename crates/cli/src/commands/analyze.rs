@@ -247,7 +247,7 @@ impl Analyze {
                     ..Sentence::default()
                 },
             };
-            let text = line
+            let text = tolmach_corpus::normalize(line)
                 .split(|c: char| c.is_whitespace() || c.is_control())
                 .filter(|word| !word.is_empty())
                 .collect::<Vec<_>>()

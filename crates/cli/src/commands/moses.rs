@@ -74,6 +74,9 @@ impl Export {
         let reporter = Reporter::started("export");
         let escaping = moses::export(&model, &self.out)?;
         drop(reporter);
+        for (name, _) in model.parts.features() {
+            say(format_args!("note: Moses has nothing like the part `{name}`, so it is left out"));
+        }
         if escaping == Escaping::All {
             say(format_args!(
                 "note: words are escaped as Moses expects; `tolmach tokenize --truecase {} --escape` prepares its input",

@@ -51,7 +51,7 @@ pub struct Tune {
     /// Take all text as tokens between spaces
     #[arg(long)]
     tokenized: bool,
-    /// The same, where source tokens have the factors that the model's corpus had. References have none
+    /// The same, where tokens have the factors that the model's corpus had
     #[arg(long)]
     factored: bool,
     #[command(flatten)]

@@ -312,3 +312,81 @@ fn beads_of_articles_aligned_one_by_one_beat_those_of_hunalign() {
     }
     assert!(evaluate(&sandbox, "data/textberg", &files, "f1") >= 0.84);
 }
+
+/// The number after `name` in what a command printed.
+fn figure(printed: &str, name: &str) -> f32 {
+    let after = printed.split_once(name).unwrap_or_else(|| panic!("{printed}")).1;
+    after.split([' ', ',', '%', '\n']).find_map(|word| word.parse().ok()).unwrap()
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn two_fifths_of_unseen_names_are_spelt_right() {
+    let sandbox = Sandbox::new();
+    run_in(
+        "data/names",
+        "transliterate train en-hi.train.tsv.gz --out",
+        Some(&sandbox.path("names")),
+    );
+    let output = sandbox
+        .command("transliterate eval names")
+        .arg(shared("data/names/en-hi.test.tsv.gz"))
+        .output()
+        .unwrap();
+    assert!(figure(&String::from_utf8(output.stdout).unwrap(), "words,") >= 40.0);
+}
+
+/// What an experiment of the repository prints. It writes to `out`.
+fn experiment(name: &str, options: &str, sandbox: &Sandbox) -> String {
+    let mut command = sandbox.command(&format!("experiment --out out {options}"));
+    command
+        .arg(repository().join(format!("corpora/{name}.toml")))
+        .arg("--data")
+        .arg(shared("data"));
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn english_and_turkish_are_analysed_accurately() {
+    let english = [("UPOS", 94.0), ("lemmas", 96.0), ("UAS", 82.0)];
+    for (name, floors) in [("ud-en-ewt", &english[..]), ("ud-tr-imst", &[("UPOS", 92.0)])] {
+        let printed = experiment(name, "", &Sandbox::new());
+        let line = printed.lines().find(|line| line.starts_with("test")).unwrap();
+        assert!(floors.iter().all(|&(what, least)| figure(line, what) >= least), "{printed}");
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn hindi_gains_from_its_parts_and_gets_words_and_forms_that_its_corpus_lacks() {
+    let sandbox = Sandbox::new();
+    // Three points above Moses.
+    assert!(figure(&experiment("tourism-en-hi", "--only full", &sandbox), "\nfull ") >= 23.05);
+
+    let read = |name: &str| Lines::read(&shared("data").join(name)).unwrap().as_str().to_owned();
+    let [english, hindi, dev] =
+        ["train.en", "train.hi", "dev.en"].map(|name| read(&format!("tourism-en-hi/{name}.gz")));
+    let [plain, full] =
+        ["main", "full"].map(|name| sandbox.run(&format!("translate out/{name}/model"), &dev).0);
+    let latin = |text: &str| {
+        text.split_whitespace()
+            .filter(|word| word.contains(|c: char| c.is_ascii_alphabetic()))
+            .count()
+    };
+    assert!(latin(&full) * 10 <= latin(&plain));
+
+    let translates = |word: &str, into: &str| {
+        dev.lines()
+            .zip(full.lines())
+            .any(|(source, target)| source.contains(word) && target.contains(into))
+    };
+    assert!(!english.to_lowercase().contains("hullabaloo") && translates("hullabaloo", "कोलाहल"));
+    let (plural, dictionary) = ("गलतफहमियों", read("dictionaries/en-hi.tsv.gz"));
+    assert!(
+        !(hindi + &dictionary).replace('\u{93C}', "").contains(plural)
+            && translates("misunderstandings", plural)
+    );
+}

@@ -123,10 +123,11 @@ fn the_source_is_reordered_and_offsets_stay_those_of_the_line() {
     assert_eq!(sandbox.run("transliterate m", "Lupani, {name} 42").0, "лупани, {name} 42\n");
     assert!(sandbox.stdout("info m").contains("parts: reordering, class-lm, names"));
     let refusal = sandbox.output("export m --out moses", "");
-    assert!(
-        String::from_utf8(refusal.stderr).unwrap().contains("--without reordering,class-lm,names")
-    );
+    assert!(String::from_utf8(refusal.stderr).unwrap().contains("`--without reordering,class-lm`"));
     sandbox.stdout("verify m");
+    assert_eq!(sandbox.run("transliterate m", "Lúpani-Timuka").0, "лупани-тимука\n");
+    let kept = sandbox.run("translate m", "then A320 fed plan.txt near XIV").0;
+    assert!(["A320", "plan.txt", "XIV"].iter().all(|word| kept.contains(word)), "{kept}");
     assert_eq!(
         sandbox
             .run("translate m", &format!("\n{}\n", [line; 60].join(" ")))
@@ -157,17 +158,21 @@ fn every_part_gives_the_same_model_on_any_threads() {
 #[test]
 fn a_dictionary_serves_its_headwords_and_their_forms() {
     let sandbox = sandbox();
-    sandbox.write("words.csv", "English;Part of speech;Russian;Note\r\nyak;n.;\"хрюк, хрюкал\";a hairy ox of Tibet\r\nsea cow;n.;мукал вод;\r\n");
+    sandbox.write("words.csv", "English;Part of speech;Russian;Note\r\nyak;n.;\"хрюк, хрюпак\";a hairy ox of Tibet\r\nsea cow;n.;мукал вод;\r\n");
     sandbox.stdout("train small.en small.ru --dictionary words.csv --out m");
     let translate = |noun: &str| {
         sandbox.run("translate m", &format!("then the dog saw the {noun} near the cat.")).0
     };
     let found = ["yak", "yaks", "sea cow", "owls"].map(translate);
     assert!(
-        found[0].contains(" хрюк") && found[1].contains(" хрюк") && found[2].contains("мукал вод"),
+        found[0].contains(" хрю") && found[1].contains(" хрю") && found[2].contains("мукал вод"),
         "{found:?}"
     );
-    assert!(found[1].contains("ки ") || found[1].contains("ли "), "{found:?}");
+    assert!(found[1].contains("ки "), "{found:?}");
+
+    assert!(sandbox.run("export m --out moses", "").1.contains("`lemmas`, so it is left out"));
+    sandbox.stdout("import moses/moses.ini --out again");
+    assert!(sandbox.run("translate again", "the yak").0.contains("хрюк"));
 
     sandbox.write("swapped.tsv", NOUNS.map(|(en, ru)| format!("{ru}\t{en}\n")).concat());
     let refusal = sandbox.output("train small.en small.ru --dictionary swapped.tsv --out m", "");
@@ -178,7 +183,9 @@ fn a_dictionary_serves_its_headwords_and_their_forms() {
 fn a_corpus_with_factors_generates_a_form_that_it_never_had() {
     let sandbox = sandbox();
     assert!(!sandbox.read("small.ru").contains("ухи"));
-    sandbox.stdout("train factored.en factored.ru --factored surface,lemma,tag --out m");
+    sandbox.stdout(
+        "train factored.en factored.ru --factored surface,lemma,tag --without names --out m",
+    );
     let given = "then|then|RB the|the|DT dog|dog|NN saw|saw|VBD the|the|DT owlen|owl|NNS near|near|IN the|the|DT cat|cat|NN .|.|.";
     assert_eq!(sandbox.run("translate m --factored", given).0, "вот гав мур у ухи зрел .\n");
     // Its own tagger has learnt the factors.
@@ -210,6 +217,8 @@ fn pairs_that_are_mined_are_trained_on() {
         .1;
     assert!(log.contains("1 new pairs"), "{log}");
     assert!(sandbox.run("translate m", "then the yak").0.contains("хрюк"));
+    let log = sandbox.run("train small.en small.ru --comparable more.en more.ru --dev more.en more.ru --without names --out m", "").1;
+    assert!(log.contains("0 new pairs"), "{log}");
 }
 
 #[test]
@@ -249,6 +258,9 @@ fn a_treebank_finds_its_side_and_analyses_text() {
         "{printed}"
     );
     assert_eq!(sandbox.run("analyze en.tol --conllu", &printed).0, printed);
+
+    sandbox.write("ud.toml", "[treebank]\ntrain = [\"en.conllu\"]\nfolds = 2\n");
+    assert!(sandbox.stdout("experiment ud.toml --out new").contains("2-fold cross-validation"));
 
     let log =
         sandbox.run("train small.en small.ru --treebank ru.conllu --treebank en.tol --out m", "").1;

@@ -1,5 +1,6 @@
-//! What the columns of a word list mean, and the translations and parts of speech in a cell.
+//! What the columns of a word list mean.
 
+use hashbrown::HashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::is_blank;
@@ -55,17 +56,43 @@ pub(super) enum Column {
     Other,
 }
 
+fn is_among(titles: &str, cell: &str) -> bool {
+    let letters = letters(cell);
+    titles.split_whitespace().any(|title| title == letters)
+}
+
+fn is_code(cell: &str) -> bool {
+    !cell.contains('.') && crate::Language::of_file(format!("x.{}", cell.trim()).as_ref()).is_some()
+}
+
+/// How many languages a header names.
+pub(super) fn languages(header: &[String]) -> usize {
+    let named = header.iter().filter(|cell| is_among(LANGUAGE_NAMES, cell) || is_code(cell));
+    named.map(|cell| letters(cell)).collect::<HashSet<_>>().len()
+}
+
 /// Whether a first row names the columns.
 pub(super) fn is_header(row: &[String]) -> bool {
-    let is =
-        |titles: &str, cell: &String| titles.split_whitespace().any(|title| title == letters(cell));
-    let is_code =
-        |cell: &String| crate::Language::of_file(format!("x.{}", cell.trim()).as_ref()).is_some();
-    let ([first, others @ ..], names) = (row, LANGUAGE_NAMES) else { return false };
-    let any = |test: &dyn Fn(&String) -> bool| others.iter().any(test);
-    (is(HEADWORD_TITLES, first) || is(names, first))
-        && any(&|cell| is(TRANSLATION_TITLES, cell) || is(names, cell))
-        || is_code(first) && any(&is_code) && any(&|cell| is("pos", cell))
+    let [first, others @ ..] = row else { return false };
+    let any = |test: &dyn Fn(&str) -> bool| others.iter().any(|cell| test(cell));
+    (is_among(HEADWORD_TITLES, first) || is_among(LANGUAGE_NAMES, first))
+        && any(&|cell| is_among(TRANSLATION_TITLES, cell) || is_among(LANGUAGE_NAMES, cell))
+        // `de` and `en` are also words, so they are titles only over more than two columns or in capitals.
+        || is_code(first) && any(&is_code) && (row.len() > 2 || !first.contains(char::is_lowercase))
+}
+
+/// Takes away a column of numbers before the headwords, and moves one of parts of speech after them.
+pub(super) fn drop_leading_columns(rows: &mut [Vec<String>]) {
+    let mostly = |rows: &[Vec<String>], test: &dyn Fn(&str) -> bool| {
+        rows.iter().all(|row| row.len() > 2)
+            && 2 * rows.iter().filter(|row| test(&row[0])).count() > rows.len()
+    };
+    if mostly(rows, &|cell| cell.trim().parse::<f64>().is_ok()) {
+        rows.iter_mut().for_each(|row| drop(row.remove(0)));
+    }
+    if mostly(rows, &|cell| PartOfSpeech::of(cell).is_some()) {
+        rows.iter_mut().for_each(|row| row[..3].rotate_left(1));
+    }
 }
 
 /// What each column after the first holds.
@@ -80,6 +107,8 @@ pub(super) fn columns(header: Option<&[String]>, rows: &[Vec<String>]) -> Vec<Co
         cells(column).map(|cell| cell.split_whitespace().count()).sum::<usize>() as f32
             / cells(column).count() as f32
     };
+    let is_latin =
+        |column| mostly(column, &|cell| cell.contains(|c: char| c.is_ascii_alphabetic()));
     let title =
         |column: usize| Some(letters(header?.get(column)?)).filter(|title| !title.is_empty());
     let (width, mut first) = (rows.iter().map(Vec::len).max().unwrap_or(0), None);
@@ -88,61 +117,26 @@ pub(super) fn columns(header: Option<&[String]>, rows: &[Vec<String>]) -> Vec<Co
         if !is_last_chance && mostly(column, &|cell| PartOfSpeech::of(cell).is_some()) {
             return Column::PartOfSpeech;
         }
+        // Subjects, levels and genders are the same few words over and over.
+        let is_label = cells(column).collect::<HashSet<_>>().len() * 8 < cells(column).count();
+        if is_label && !is_last_chance {
+            return Column::Other;
+        }
         let first = *first.get_or_insert(column);
         let is_more = match title(column) {
             Some(own) => {
                 Some(&own) == title(first).as_ref()
                     || TRANSLATION_TITLES.split(' ').any(|title| title == own)
             }
-            // Counts and probabilities are no translations, and notes and examples are longer.
+            // Counts and probabilities are no translations, notes and examples are longer, and pronunciations are in another script.
             None => {
                 mostly(column, &|cell| {
                     cell.contains(char::is_alphabetic) && cell.trim().parse::<f64>().is_err()
                 }) && words(column) <= words(first) + 0.75
+                    && is_latin(column) == is_latin(first)
             }
         };
         if column == first || is_more { Column::Translation } else { Column::Other }
     };
     (1..width).map(kind).collect()
-}
-
-/// A cell without its remarks in brackets, and any part of speech among those.
-pub(super) fn without_remarks(cell: &str) -> (String, Option<PartOfSpeech>) {
-    let (mut text, mut part, mut rest) = (String::new(), None, cell);
-    while let Some((before, (remark, after))) = rest
-        .split_once(['(', '['])
-        .and_then(|(before, inside)| Some((before, inside.split_once([')', ']'])?)))
-    {
-        text += before;
-        (part, rest) = (part.or(PartOfSpeech::of(remark)), after);
-    }
-    let text = (text + rest).split_whitespace().collect::<Vec<_>>().join(" ");
-    if text.is_empty() { (cell.to_owned(), None) } else { (text, part) }
-}
-
-/// The translations in a cell. A mark that the headword also has is text, and so is one inside a number.
-pub(super) fn alternatives<'a>(cell: &'a str, headword: &str) -> Vec<&'a str> {
-    let is_sentence = cell.trim_end().ends_with(['.', '!', '?', '।', '。'])
-        && cell.split_whitespace().count() > 3;
-    let (mut found, mut start, mut depth) = (Vec::new(), 0, 0);
-    for (at, c) in cell.char_indices() {
-        depth += i32::from(matches!(c, '(' | '[')) - i32::from(matches!(c, ')' | ']'));
-        let (before, after) = (&cell[..at], &cell[at + c.len_utf8()..]);
-        let parts = match c {
-            ';' | '|' | '；' => true,
-            ',' | '，' | '،' => {
-                !(is_sentence
-                    || before.ends_with(char::is_numeric) && after.starts_with(char::is_numeric))
-            }
-            // `km/h` is one word.
-            '/' => before.chars().count() > 2 && after.chars().count() > 2,
-            _ => false,
-        };
-        if parts && depth <= 0 && !headword.contains(c) && cell.contains(char::is_alphanumeric) {
-            found.push(&cell[start..at]);
-            start = at + c.len_utf8();
-        }
-    }
-    found.push(&cell[start..]);
-    found
 }

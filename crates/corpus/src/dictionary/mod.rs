@@ -1,5 +1,6 @@
 //! Word lists: a word or phrase and its translations in each row.
 
+mod cell;
 mod columns;
 
 use std::path::Path;
@@ -7,8 +8,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::{Lines, ReadError, Text, Tokenizer, display_name, is_blank};
+use cell::{alternatives, headwords, without_remarks};
 pub use columns::PartOfSpeech;
-use columns::{Column, alternatives, columns, is_header, without_remarks};
+use columns::{Column, columns, drop_leading_columns, is_header, languages};
 
 /// Why a word list could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -27,17 +29,40 @@ pub enum DictionaryError {
         "{name}, line {line}: a carriage return stands alone; save the file with LF or CRLF line ends"
     )]
     Return { name: String, line: usize },
+    #[error("{0} has columns for more than two languages; keep those of the source and the target")]
+    Languages(String),
 }
 
-/// In the order in which they are preferred. Hunalign's ` @ ` has the translation first.
-const SEPARATORS: [(&str, &str); 6] = [
-    ("\t", "a tab"),
-    ("|||", "`|||`"),
-    (" @ ", "` @ `"),
-    (";", "a semicolon"),
-    (",", "a comma"),
-    (" ", "a space"),
+/// Each with its rank. Of those that most lines have, the lowest in rank is the separator, and of equals
+/// the one that comes first in a line. Hunalign's ` @ ` has the translation first.
+const SEPARATORS: [(u8, &str, &str); 10] = [
+    (0, "\t", "a tab"),
+    (1, "|||", "`|||`"),
+    (2, " @ ", "` @ `"),
+    (3, " = ", "` = `"),
+    (3, " - ", "` - `"),
+    (3, " – ", "` – `"),
+    (3, ": ", "a colon"),
+    (3, ";", "a semicolon"),
+    (3, ",", "a comma"),
+    (4, " ", "a space"),
 ];
+
+fn separator(lines: &[(usize, &str)]) -> (&'static str, &'static str) {
+    let fit = |&(rank, mark, called): &(u8, &'static str, &'static str)| {
+        // What is between quotation marks is a cell's own.
+        let place = |line: &str| {
+            let start = line.strip_prefix('"').and_then(|rest| rest.find('"')).unwrap_or(0);
+            line.get(start..).unwrap_or(line).find(mark)
+        };
+        let mut places: Vec<usize> = lines.iter().filter_map(|(_, line)| place(line)).collect();
+        places.sort_unstable();
+        Some((rank, *places.get(lines.len() / 2)?, mark, called))
+    };
+    let (.., mark, called) =
+        SEPARATORS.iter().filter_map(fit).min().unwrap_or((0, 0, "\t", "a tab"));
+    (mark, called)
+}
 
 /// Words or phrases, each with one translation and perhaps its part of speech.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,16 +91,18 @@ impl Dictionary {
         entries.into_iter().map(|entry| (entry, None)).collect()
     }
 
-    /// Reads a list with a word and its translations in each row. The separator is the first that most
-    /// lines have, of a tab, `|||`, ` @ `, a semicolon, a comma and a space.
+    /// Reads a list with a word and its translations in each row. The separator and the meaning of the
+    /// columns are found from the rows. A line that starts with `# ` is a comment.
     pub fn read(path: &Path) -> Result<Dictionary, DictionaryError> {
         let text = Lines::read(path)?;
-        let lines: Vec<(usize, &str)> =
-            (1..).zip(text.to_vec()).filter(|(_, line)| !is_blank(line)).collect();
-        let is_usual = |(separator, _): &(&str, &str)| {
-            lines.iter().filter(|(_, line)| line.contains(separator)).count() * 2 > lines.len()
+        let is_comment = |line: &str| {
+            line.strip_prefix("# ").is_some_and(|rest| !rest.starts_with(['|', '@', '=']))
         };
-        let (separator, called) = SEPARATORS.into_iter().find(is_usual).unwrap_or(SEPARATORS[0]);
+        let lines: Vec<(usize, &str)> = (1..)
+            .zip(text.to_vec())
+            .filter(|(_, line)| !is_blank(line) && !is_comment(line))
+            .collect();
+        let (separator, called) = separator(&lines);
         let row = |&(line, text): &(usize, &str)| {
             let name = || display_name(path);
             if text.trim_end().contains('\r') {
@@ -95,8 +122,15 @@ impl Dictionary {
         };
         let mut rows = lines.iter().map(row).collect::<Result<Vec<_>, _>>()?;
         rows.retain(|row| !row.iter().all(|cell| is_blank(cell)));
+        drop_leading_columns(&mut rows);
         let header = rows.first().is_some_and(|first| is_header(first)).then(|| rows.remove(0));
+        if header.as_deref().is_some_and(|header| languages(header) > 2) {
+            return Err(DictionaryError::Languages(display_name(path)));
+        }
         let columns = columns(header.as_deref(), &rows);
+        // English lists mark their verbs so, but a few `to` are prepositions.
+        let marks_verbs =
+            rows.iter().filter(|row| row[0].starts_with("to ")).count() * 20 > rows.len();
         let mut entries = Vec::new();
         for row in &rows {
             let cells = |kind: Column| {
@@ -106,14 +140,21 @@ impl Dictionary {
                     .filter(move |(_, own)| **own == kind)
                     .map(|(cell, _)| cell)
             };
-            let (headword, marked) = without_remarks(&row[0]);
+            let (head, marked) = without_remarks(&row[0]);
             let part =
                 cells(Column::PartOfSpeech).find_map(|cell| PartOfSpeech::of(cell)).or(marked);
-            for (translation, own) in cells(Column::Translation)
-                .flat_map(|cell| alternatives(cell, &headword))
-                .map(without_remarks)
-            {
-                entries.push(([headword.clone(), translation], own.or(part)));
+            for cell in cells(Column::Translation) {
+                let mut headwords = headwords(&head, cell);
+                let verb = head
+                    .strip_prefix("to ")
+                    .filter(|_| part.map_or(marks_verbs, |part| part == PartOfSpeech::Verb));
+                headwords.extend(verb.filter(|_| headwords.len() == 1));
+                for (translation, own) in alternatives(cell, &head).into_iter().map(without_remarks)
+                {
+                    let entry =
+                        |word: &&str| ([(*word).to_owned(), translation.clone()], own.or(part));
+                    entries.extend(headwords.iter().map(entry));
+                }
             }
         }
         Ok(entries.into_iter().collect())
@@ -136,10 +177,16 @@ impl Dictionary {
             .collect()
     }
 
-    /// Whether far more entries have both words in these texts if its columns are swapped.
+    /// Whether far more entries have the letters or the words of these texts if its columns are swapped.
     pub fn is_reversed(&self, [source, target]: [&Text; 2]) -> bool {
-        let found = |[first, second]: [&str; 2]| {
-            source.vocabulary().id(first).and(target.vocabulary().id(second)).is_some()
+        if self.0.is_empty() {
+            return false;
+        }
+        let letters = [source, target].map(Text::commonest_letters);
+        let differ = letters[0].iter().all(|c| !letters[1].contains(c));
+        let found = |[first, second]: [&str; 2]| match differ {
+            true => first.contains(&letters[0][..]) && second.contains(&letters[1][..]),
+            false => source.vocabulary().id(first).and(target.vocabulary().id(second)).is_some(),
         };
         let swapped = self
             .entries()
@@ -172,6 +219,8 @@ fn cells(line: &str, separator: &str) -> Option<Vec<String>> {
         &[delimiter]
             if line.contains('"') && is_balanced && !line.split('\t').any(|cell| cell == "\"") =>
         {
+            // People put a space after the comma, where a quotation mark would no longer open a cell.
+            let line = line.replace(&format!("{separator} \""), &format!("{separator}\""));
             let mut reader = csv::ReaderBuilder::new()
                 .delimiter(delimiter)
                 .has_headers(false)

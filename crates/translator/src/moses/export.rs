@@ -36,9 +36,11 @@ pub fn feature_name(name: &str) -> String {
 }
 
 /// Writes `model` into `folder`, which must be free, empty or an earlier export. The result says
-/// how words were escaped.
+/// how words were escaped. The parts that only offer words for unknown ones are left out.
 pub fn export(model: &Model, folder: &Path) -> Result<Escaping, MosesError> {
-    let own = model.own_parts();
+    let is_offered = |name: &str| model.parts.features().iter().any(|(own, _)| *own == name);
+    let mut own = model.own_parts();
+    own.retain(|name| !is_offered(name));
     if !own.is_empty() {
         return Err(MosesError::Parts(own.join(",")));
     }
@@ -117,7 +119,8 @@ pub fn export(model: &Model, folder: &Path) -> Result<Escaping, MosesError> {
     let group = |(name, values): (&str, &[f32])| {
         values.iter().fold(feature_name(name) + "=", |line, value| format!("{line} {value}")) + "\n"
     };
-    let weights: String = model.weights.groups().map(group).collect();
+    let weights: String =
+        model.weights.groups().filter(|(name, _)| !is_offered(name)).map(group).collect();
     let longest = tables.phrases.iter().map(|table| table.max_length()).max().unwrap_or(1);
     let (limit, unknown) = (model.search.distortion_limit, model.search.unknown_penalty / -100.0);
     let text = format!(
