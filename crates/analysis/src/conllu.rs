@@ -150,7 +150,10 @@ pub fn parse(text: &str) -> Result<Vec<Sentence<'_>>, FormatError> {
         // Files that were joined may each have brought a byte order mark.
         let line = line.trim_start_matches('\u{FEFF}');
         let fail = |line| move |message| FormatError { line, message };
-        if line.starts_with('#') {
+        if line.trim_end().contains('\r') {
+            let message = "a carriage return stands alone; save the file with LF or CRLF line ends";
+            return Err(fail(number)(message.to_owned()));
+        } else if line.starts_with('#') {
             sentence.comments.push(line.into());
         } else if !line.trim().is_empty() {
             sentence.add(line).map_err(fail(number))?;

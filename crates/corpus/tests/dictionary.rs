@@ -76,7 +76,7 @@ fn numbers_labels_and_notes_are_no_part_of_an_entry() {
         "# My words\nbig; large - बड़ा\nbank - तट, बैंक",
         "big/large = बड़ा\nbank = तट/बैंक",
         "big, large: adj. बड़ा\nbank: 1. तट {m} 2. बैंक; {m}",
-        "No,EN,HI\n1,big,बड़ा\n2,large,बड़ा\n3,bank, \"तट, बैंक\"",
+        "My words,,\nNo,EN,HI\n1,big,बड़ा\n2,large,बड़ा\n3,bank, \"तट, बैंक\"",
         "adj\tbig\tबड़ा\nadj\tlarge\tबड़ा\nn\tbank\tतट; बैंक",
         "big,बड़ा;\nlarge,बड़ा;\nbank,तट; बैंक",
         "big\tबड़ा\tbara\nlarge\tबड़ा\tbara\nbank\tतट|बैंक\ttat",

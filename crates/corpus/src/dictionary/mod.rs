@@ -121,7 +121,8 @@ impl Dictionary {
             Ok(cells)
         };
         let mut rows = lines.iter().map(row).collect::<Result<Vec<_>, _>>()?;
-        rows.retain(|row| !row.iter().all(|cell| is_blank(cell)));
+        // A spreadsheet pads its titles with empty cells.
+        rows.retain(|row| row.iter().filter(|cell| !is_blank(cell)).count() > 1);
         drop_leading_columns(&mut rows);
         let header = rows.first().is_some_and(|first| is_header(first)).then(|| rows.remove(0));
         if header.as_deref().is_some_and(|header| languages(header) > 2) {
