@@ -165,10 +165,11 @@ fn a_dictionary_serves_its_headwords_and_their_forms() {
     };
     let found = ["yak", "yaks", "sea cow", "owls"].map(translate);
     assert!(
-        found[0].contains(" хрю") && found[1].contains(" хрю") && found[2].contains("мукал вод"),
+        found[0].contains(" хрюк ")
+            && found[1].contains(" хрюки ")
+            && found[2].contains("мукал вод"),
         "{found:?}"
     );
-    assert!(found[1].contains("ки "), "{found:?}");
 
     assert!(sandbox.run("export m --out moses", "").1.contains("`lemmas`, so it is left out"));
     sandbox.stdout("import moses/moses.ini --out again");
@@ -199,6 +200,13 @@ fn a_corpus_with_factors_generates_a_form_that_it_never_had() {
         sandbox.run("analyze m --format factors", "the owls\n\n").0,
         "the|the|DT|_ owls|owl|NNS|_\n\n"
     );
+    // With its factors left on, no word of a reference would match.
+    let log = sandbox.run("tune m factored.en factored.ru --factored --rounds 1", "").1;
+    assert!(log.split("dev BLEU ").nth(1).unwrap()[..4].parse::<f32>().unwrap() > 50.0, "{log}");
+    for (options, why) in [("--base m", "had factors"), ("--with names --without names", "both")] {
+        let refusal = sandbox.output(&format!("train small.en small.ru {options} --out n"), "");
+        assert!(String::from_utf8(refusal.stderr).unwrap().contains(why));
+    }
     let refusal =
         sandbox.output("train small.en factored.ru --factored surface,lemma,tag --out m", "");
     assert!(String::from_utf8(refusal.stderr).unwrap().contains("the source has the token `the`"));
