@@ -34,6 +34,12 @@ fn usual_reordering() -> Vec<f32> {
     [0.55, 0.15, 0.3, 0.55, 0.15, 0.3].map(f32::ln).into()
 }
 
+/// Each span of at most `longest` words, in a sentence of `length`.
+fn spans(length: usize, longest: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+    (0..length)
+        .flat_map(move |start| (start + 1..=length.min(start + longest)).map(move |end| start..end))
+}
+
 /// How often each word was extracted as a phrase of its own.
 pub fn familiarity(table: &tolmach_phrase::PhraseTable, words: &[&str]) -> Vec<usize> {
     // Entries come by falling count, and nothing depends on more than a few.

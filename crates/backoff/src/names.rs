@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 use tolmach_align::Alignment;
 use tolmach_analysis::Transliterator;
-use tolmach_corpus::{Bitext, Text, Vocabulary, is_mark, is_protected};
+use tolmach_corpus::{Bitext, Vocabulary, distinct_scripts, is_mark, is_protected};
 use tolmach_decode::Offer;
 
 /// The values are whether the word is a name, whether it is not, the log probability of the spelling,
@@ -27,12 +27,6 @@ pub struct WordPairs<'a> {
 }
 
 impl<'a> WordPairs<'a> {
-    /// Whether the two sides have none of their commonest letters in common.
-    pub fn differ_in_script(bitext: &Bitext) -> bool {
-        let [source, target] = [bitext.source(), bitext.target()].map(Text::commonest_letters);
-        source.iter().all(|c| !target.contains(c))
-    }
-
     /// Those of a corpus.
     pub fn new(bitext: &'a Bitext, links: &Alignment) -> WordPairs<'a> {
         let (texts, mut found) = ([bitext.source(), bitext.target()], HashSet::new());
@@ -64,7 +58,7 @@ impl<'a> WordPairs<'a> {
         let mut pairs: Vec<[&str; 2]> =
             spelt.filter(|pair| pair.iter().all(is_word) && !is_protected(pair[0])).collect();
         let copied = pairs.iter().filter(|[source, target]| source == target).count();
-        if WordPairs::differ_in_script(bitext) {
+        if distinct_scripts(texts).is_some() {
             pairs.retain(|[source, target]| {
                 !source.contains(|c: char| c.is_alphabetic() && target.contains(c))
             });

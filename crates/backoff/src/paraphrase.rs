@@ -8,6 +8,8 @@ use rayon::prelude::*;
 use tolmach_decode::Offer;
 use tolmach_phrase::{Entry, Pair, PhraseTable, TableBuilder};
 
+use crate::spans;
+
 /// The values are 1, and the log probability of the paraphrase.
 pub const PARAPHRASES: crate::Feature = ("paraphrases", &[-0.5, 0.4]);
 
@@ -85,11 +87,6 @@ pub fn offer_paraphrases(
     kind: usize,
     offers: &mut Vec<Offer>,
 ) {
-    let spans = |length: usize, longest: usize| {
-        (0..length).flat_map(move |start| {
-            (start + 1..=length.min(start + longest)).map(move |end| start..end)
-        })
-    };
     for source in spans(words.len(), LONGEST_COVERED) {
         let (phrase, mut found) = (&words[source.clone()], Vec::new());
         if table.lookup_words(phrase.iter().copied()).len() > 0 {

@@ -43,18 +43,6 @@ fn add_line(line: &str, tokenizer: Option<&Tokenizer>, sentences: &mut Sentences
 }
 
 impl Text {
-    /// The dozen letters that it has most often, in lower case. They tell its script.
-    pub fn commonest_letters(&self) -> Vec<char> {
-        let mut counts = hashbrown::HashMap::new();
-        for (word, count) in self.vocabulary().iter().zip(self.counts()).take(5000) {
-            let letters = word.chars().filter(|c| c.is_alphabetic()).flat_map(char::to_lowercase);
-            letters.for_each(|c| *counts.entry(c).or_insert(0) += u64::from(count));
-        }
-        let mut counts = Vec::from_iter(counts);
-        counts.sort_unstable_by_key(|&(c, count)| (std::cmp::Reverse(count), c));
-        counts.into_iter().take(12).map(|(c, _)| c).collect()
-    }
-
     fn of_jobs(
         jobs: usize,
         budget: &Budget,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tolmach_analysis::{Annotated, TransliterationError, Transliterator};
 use tolmach_backoff::{DICTIONARY_WEIGHT, Lemmas, Sides};
-use tolmach_corpus::{Classes, Text};
+use tolmach_corpus::{Classes, Text, distinct_scripts};
 use tolmach_decode::Features;
 use tolmach_lm::LanguageModel;
 use tolmach_store::Executor;
@@ -149,7 +149,7 @@ impl Inputs {
         }
         let may_be_useful = || {
             !job.settings.without.contains(&Part::Names)
-                && tolmach_backoff::WordPairs::differ_in_script(&linked.bitext)
+                && distinct_scripts([linked.bitext.source(), linked.bitext.target()]).is_some()
         };
         if has(Part::Names) || may_be_useful() {
             let key = keep(Key::of(&(linked.key, knowledge.keys.names, has(Part::Names))));

@@ -156,9 +156,8 @@ impl Training {
         let given = Given {
             dictionary: !self.dictionaries.is_empty(),
             names: !self.names.is_empty(),
-            factors: [0, 1].map(|side| {
-                knowledge.analyzers[side].is_some() || settings.factors_of(side).is_some()
-            }),
+            factors: knowledge.analyzers.iter().any(Option::is_some)
+                || !settings.factors.is_empty(),
             parser: knowledge.analyzers[0].as_ref().is_some_and(|analyzer| analyzer.can_parse()),
         };
         let mut dev = dev.or_else(|| prepared.held_out.clone());

@@ -31,8 +31,8 @@ pub enum Part {
 pub(crate) struct Given {
     pub dictionary: bool,
     pub names: bool,
-    /// Whether each side has an analyser, or factors in its corpus.
-    pub factors: [bool; 2],
+    /// Whether either side has an analyser, or factors in its corpus.
+    pub factors: bool,
     pub parser: bool,
 }
 
@@ -40,10 +40,9 @@ impl Settings {
     /// Those that were asked for, and those that are of use with what is `given`. Names may also be
     /// transliterated without being among them, if the corpus calls for it.
     pub(crate) fn parts(&self, given: &Given) -> BTreeSet<Part> {
-        let is_factored = given.factors.contains(&true);
         let usual = [
-            (Part::Lemmas, given.dictionary || is_factored),
-            (Part::ClassLm, is_factored),
+            (Part::Lemmas, given.dictionary || given.factors),
+            (Part::ClassLm, given.factors),
             (Part::Reordering, given.parser),
             (Part::Names, given.names),
         ];

@@ -23,7 +23,7 @@ const RAREST: usize = 25;
 pub struct Induced {
     classes: Classes,
     stems: Vocabulary,
-    /// Each after a hyphen.
+    /// Each as a feature.
     endings: Vocabulary,
 }
 

@@ -117,11 +117,12 @@ impl Phrase {
         self.fork_numbers[first * self.len() + second].into()
     }
 
-    /// The sides of the head that the branches are on, and their relations to it.
-    fn pattern(&self, [head, a, b]: Fork) -> [Atom; 3] {
+    /// The sides of the head that the branches are on, their relations to it, and the three as one.
+    fn pattern(&self, [head, a, b]: Fork) -> [Atom; 4] {
         let side = |at: usize| (at.cmp(&head) as i64 + 1) as Atom;
         let relation = |at: usize| if at == head { 0 } else { self.nodes[at].relation };
-        [3 * side(a) + side(b), relation(a), relation(b)]
+        let [p, ra, rb] = [3 * side(a) + side(b), relation(a), relation(b)];
+        [p, ra, rb, p ^ ra.rotate_left(17) ^ rb.rotate_left(41)]
     }
 
     pub fn describe_fork(&self, features: &mut Features, fork: usize) {
@@ -131,7 +132,7 @@ impl Phrase {
             return;
         }
         let at = |word: usize| self.nodes.get(word).unwrap_or(&edge);
-        let ([h, a, b], [p, ra, rb]) = (fork.map(at), self.pattern(fork));
+        let ([h, a, b], [p, ra, rb, kind]) = (fork.map(at), self.pattern(fork));
         let [ma, mb] = [first, second].map(|word| {
             self.nodes[word].marker.filter(|_| word != head).map_or(0, |marker| at(marker).word)
         });
@@ -144,7 +145,6 @@ impl Phrase {
         let marks = Atom::from(at(sb.start).marks.saturating_sub(at(sa.end - 1).marks).min(2));
         let (before_b, first_b, first_a) =
             (at(sb.start.wrapping_sub(1)), at(sb.start), at(sa.start));
-        let kind = p ^ ra.rotate_left(17) ^ rb.rotate_left(41);
         conjoin!(features; [kind], [kind, h.tag], [kind, h.fine_tag], [kind, h.lemma], [kind, h.relation], [kind, a.tag, b.tag],
             [kind, a.fine_tag, b.fine_tag], [kind, a.word], [kind, b.word], [kind, a.class], [kind, b.class], [kind, ma], [kind, mb],
             [kind, ma, mb], [kind, mb, h.tag], [kind, mb, h.lemma], [kind, mb, b.fine_tag], [kind, ma, a.fine_tag], [kind, gap], [kind, marks],
@@ -163,8 +163,7 @@ impl Phrase {
         let (edge, fork @ [_, left, right]) = (Node::default(), self.forks[fork]);
         let [[before_a, a, after_a], [before_b, b, after_b]] =
             [first, second].map(|at| [-1, 0, 1].map(|offset| near(&self.nodes, at, offset, &edge)));
-        let [p, ra, rb] = self.pattern(fork);
-        let kind = p ^ ra.rotate_left(17) ^ rb.rotate_left(41);
+        let [.., kind] = self.pattern(fork);
         let (gap, near) = (bucket((second - first) as u32), (second - first).min(4) as Atom);
         let (marks, verbs) = (
             Atom::from((before_b.marks - a.marks).min(2)),

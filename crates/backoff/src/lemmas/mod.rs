@@ -117,9 +117,7 @@ impl Lemmas {
         kind: usize,
         offers: &mut Vec<Offer>,
     ) {
-        for source in (0..words.len()).flat_map(|start| {
-            (start + 1..=words.len().min(start + LONGEST)).map(move |end| start..end)
-        }) {
+        for source in crate::spans(words.len(), LONGEST) {
             let (phrase, first) = (&words[source.clone()], &words[source.start]);
             if phrase.len() == 1
                 && (familiarity[source.start] > RARE

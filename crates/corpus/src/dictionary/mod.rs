@@ -183,11 +183,10 @@ impl Dictionary {
         if self.0.is_empty() {
             return false;
         }
-        let letters = [source, target].map(Text::commonest_letters);
-        let differ = letters[0].iter().all(|c| !letters[1].contains(c));
-        let found = |[first, second]: [&str; 2]| match differ {
-            true => first.contains(&letters[0][..]) && second.contains(&letters[1][..]),
-            false => source.vocabulary().id(first).and(target.vocabulary().id(second)).is_some(),
+        let scripts = crate::distinct_scripts([source, target]);
+        let found = |[first, second]: [&str; 2]| match &scripts {
+            Some([own, other]) => first.contains(&own[..]) && second.contains(&other[..]),
+            None => source.vocabulary().id(first).and(target.vocabulary().id(second)).is_some(),
         };
         let swapped = self
             .entries()
