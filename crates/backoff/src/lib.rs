@@ -1,5 +1,5 @@
-//! Translations for what a phrase table lacks. A dictionary becomes a table of its own. Lemmas, names
-//! and paraphrases make [`Offer`](tolmach_decode::Offer)s for one sentence at a time.
+//! Translations for what a phrase table lacks. A dictionary becomes a table of its own. Lemmas, names,
+//! paraphrases and a rule-based pack make [`Offer`](tolmach_decode::Offer)s for one sentence at a time.
 //!
 //! ```
 //! use tolmach_align::Alignment;
@@ -19,11 +19,13 @@
 mod dictionary;
 mod lemmas;
 mod names;
+mod pack;
 mod paraphrase;
 
 pub use dictionary::{DICTIONARY_WEIGHT, dictionary_table};
 pub use lemmas::{Lemmas, Sides};
 pub use names::{NAMES, WordPairs, offer_names};
+pub use pack::{PACK, offer_from_pack};
 pub use paraphrase::{PARAPHRASES, offer_paraphrases, paraphrases};
 
 /// A feature of one kind of offer: its name, and the weights that tuning starts from.

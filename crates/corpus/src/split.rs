@@ -29,6 +29,32 @@ pub fn split_long_line(tokens: &[impl AsRef<str>], limit: usize) -> Vec<Range<us
     pieces
 }
 
+/// The best `n` results for all of `pieces`, given each piece's own from `search`, the best first.
+/// `join` is also told how many tokens the first of its two results covers.
+///
+/// Pieces are joined by halves, so that a long line's words are not copied once for each piece.
+pub fn search_pieces<T>(
+    pieces: &[Range<usize>],
+    n: usize,
+    search: &impl Fn(Range<usize>) -> Vec<T>,
+    score: fn(&T) -> f32,
+    join: fn(&T, &T, usize) -> T,
+) -> Vec<T> {
+    let (first, second) = match pieces {
+        [] => return Vec::new(),
+        [piece] => return search(piece.clone()),
+        _ => pieces.split_at(pieces.len() / 2),
+    };
+    let [before, after] = [first, second].map(|half| search_pieces(half, n, search, score, join));
+    // The pair of ranks i and j has (i + 1)(j + 1) - 1 pairs that are no worse.
+    let mut pairs: Vec<_> = (1..)
+        .zip(&before)
+        .flat_map(|(rank, first)| after.iter().take(n / rank).map(move |second| (first, second)))
+        .collect();
+    pairs.sort_by(|a, b| (score(b.0) + score(b.1)).total_cmp(&(score(a.0) + score(a.1))));
+    pairs.into_iter().take(n).map(|(a, b)| join(a, b, second[0].start - first[0].start)).collect()
+}
+
 /// The sentences of running text, each on one line.
 ///
 /// A blank line ends a sentence. So does any other line end, unless the text looks wrapped and the
@@ -38,13 +64,18 @@ pub fn split_sentences(text: &str, tokenizer: &Tokenizer) -> Vec<String> {
     for paragraph in paragraphs(text, tokenizer) {
         let tokens = tokenizer.tokenize(&paragraph);
         let mut start = 0;
-        for end in (1..=tokens.len()).filter(|&end| is_sentence_end(&tokens, end)) {
+        for end in sentence_ends(&tokens) {
             let until = tokens.get(end).map_or(paragraph.len(), |next| next.span.start);
             sentences.push(paragraph[start..until].trim_end_matches(is_space).to_owned());
             start = until;
         }
     }
     sentences
+}
+
+/// The index after the last token of each sentence.
+pub fn sentence_ends(tokens: &[Token<'_>]) -> impl Iterator<Item = usize> {
+    (1..=tokens.len()).filter(|&end| is_sentence_end(tokens, end))
 }
 
 fn paragraphs(text: &str, tokenizer: &Tokenizer) -> Vec<String> {

@@ -45,6 +45,21 @@ struct Word<'a> {
     position: Position,
 }
 
+impl<'a> Word<'a> {
+    /// One that has no other spelling.
+    fn new(text: Cow<'a, str>) -> Word<'a> {
+        Word {
+            shape: Shape::of(&text),
+            letters: text.chars().filter(|c| c.is_alphabetic()).count(),
+            known: false,
+            usual: None,
+            usually_lower: false,
+            position: Position::of(&text),
+            text,
+        }
+    }
+}
+
 /// What a token means for the sentence around it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Position {
@@ -246,24 +261,39 @@ impl Truecaser {
         } else {
             respell(token, self.apostrophe)
         };
-        let shape = Shape::of(&text);
-        let key = match shape {
+        let word = Word::new(text);
+        let text = &*word.text;
+        let key = match word.shape {
             Shape::Uncased => None,
-            Shape::Lower | Shape::Upper => self.keys.id(&text),
-            Shape::Capital | Shape::Mixed => self.keys.id(&self.language.lowercase(&text)),
+            Shape::Lower | Shape::Upper => self.keys.id(text),
+            Shape::Capital | Shape::Mixed => self.keys.id(&self.language.lowercase(text)),
         };
         let usual =
             key.and_then(|key| self.usual.get(key as usize)).map(|&form| self.forms.word(form));
         let usual = usual.filter(|&usual| usual != text);
         Word {
-            shape,
-            letters: text.chars().filter(|c| c.is_alphabetic()).count(),
-            known: usual.is_some() && self.forms.id(&text).is_some(),
+            known: usual.is_some() && self.forms.id(text).is_some(),
             usual,
             usually_lower: usual.is_some_and(|usual| Shape::of(usual) == Shape::Lower),
-            position: Position::of(&text),
-            text,
+            ..word
         }
+    }
+}
+
+impl Casing {
+    /// How a line is cased, and whether it is in capitals or Title Case, so that a capital marks no name.
+    /// `is_common` says whether the token at an index is a word that usually has no capital.
+    pub fn of(tokens: &[impl AsRef<str>], is_common: impl Fn(usize) -> bool) -> (Casing, bool) {
+        let words =
+            Vec::from_iter(tokens.iter().map(AsRef::as_ref).enumerate().map(|(at, text)| {
+                let word = Word::new(text.into());
+                let usually_lower =
+                    matches!(word.shape, Shape::Capital | Shape::Upper) && is_common(at);
+                Word { usual: usually_lower.then_some(""), usually_lower, ..word }
+            }));
+        let words = Vec::from_iter(&words);
+        let casing = casing(&words);
+        (casing, casing == Casing::Upper || is_title(&words))
     }
 }
 

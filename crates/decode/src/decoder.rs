@@ -205,6 +205,26 @@ impl Decoder {
         n_best::derivations(&lattice, &sentence, wanted)
     }
 
+    /// Each span that has options, with the words of the best of them and their estimates out of context.
+    pub fn best_options(
+        &self,
+        source: &[impl AsRef<str>],
+        offers: Offers,
+        most: usize,
+    ) -> Vec<SpanOptions> {
+        let words: Vec<&str> = source.iter().map(AsRef::as_ref).collect();
+        let sentence = Sentence::new(self, &words, offers);
+        let best = |number: u32| {
+            let options = sentence.options(number);
+            let spell = |&(estimate, choice): &(f32, u32)| {
+                let target = sentence.target(number, &options.choices[choice as usize]);
+                (Vec::from_iter(target.map(|word| sentence.spell(word))).join(" "), estimate)
+            };
+            (sentence.span(number), options.ranked(0).iter().take(most).map(spell).collect())
+        };
+        sentence.spans_with_options().map(best).collect()
+    }
+
     /// The words of a derivation of `source`.
     pub fn spell<'a>(
         &'a self,
@@ -243,3 +263,6 @@ impl Decoder {
         }
     }
 }
+
+/// A span, and some of its translations with their estimates.
+pub type SpanOptions = (std::ops::Range<usize>, Vec<(String, f32)>);

@@ -39,7 +39,7 @@ mod stack;
 mod stateful;
 mod tables;
 
-pub use decoder::{Algorithm, Decoder, Error, NBest, Settings};
+pub use decoder::{Algorithm, Decoder, Error, NBest, Settings, SpanOptions};
 pub use derivation::{Derivation, Origin, Phrase, Word};
 pub use features::Features;
 pub use offer::{Offer, Offers};

@@ -138,6 +138,11 @@ impl<'a> Sentence<'a> {
         &self.outlooks[number as usize]
     }
 
+    /// The numbers of the spans that have options.
+    pub fn spans_with_options(&self) -> impl Iterator<Item = u32> {
+        (0..).zip(&self.options).filter_map(|(number, options)| options.as_ref().map(|_| number))
+    }
+
     /// The options of a span that has some.
     #[inline]
     pub fn options(&self, number: u32) -> &Options {

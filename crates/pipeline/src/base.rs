@@ -72,6 +72,7 @@ impl Base {
             && settings.without.is_empty()
             && settings.factors.is_empty()
             && training.treebanks.is_empty()
+            && training.pack.is_none()
             && training.names.is_empty())
         {
             return refuse(

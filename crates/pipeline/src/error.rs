@@ -33,6 +33,8 @@ pub enum Error {
     TwoAnalyzers(String),
     #[error("the {0} has target words in its first column; swap its columns")]
     Reversed(&'static str),
+    #[error("the pack is from {} to {}, and the corpus from {} to {}", .0[0], .0[1], .1[0], .1[1])]
+    PackLanguages(Box<[tolmach_corpus::Language; 2]>, Box<[tolmach_corpus::Language; 2]>),
     #[error("the {side} has the token `{token}`, which lacks the factors {factors}")]
     Factors { side: &'static str, token: String, factors: tolmach_analysis::Factors },
     #[error("a part is named both with and without; choose one")]

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tolmach_decode::NBest;
 use tolmach_eval::Score;
 use tolmach_store::{Executor, Shard, Small};
-use tolmach_translator::{Input, Model, PhrasePair, Translator};
+use tolmach_translator::{Input, Model, PhrasePair, PhraseTranslator};
 
 use crate::{Error, Event, Progress, References};
 
@@ -75,7 +75,7 @@ pub(crate) fn translate(
     executor: &Executor,
     progress: Progress,
 ) -> Result<Vec<Translated>, Error> {
-    let (translator, done) = (Translator::new(model, input)?, AtomicUsize::new(0));
+    let (translator, done) = (PhraseTranslator::new(model, input)?, AtomicUsize::new(0));
     let translate = |line: &String| {
         let source = translator.prepare(line);
         let best = &translator.search(&source, NBest::ONE)[0];
@@ -99,7 +99,7 @@ pub(crate) fn translate(
     Ok(executor.sharded("decode", decode)?.into_iter().flat_map(|shard| shard.0).collect())
 }
 
-fn sample(translator: &Translator, line: &str, reference: &str) -> Sample {
+fn sample(translator: &PhraseTranslator, line: &str, reference: &str) -> Sample {
     let source = translator.prepare(line);
     let explained = translator.explain(&source, &translator.search(&source, NBest::ONE)[0]);
     let phrase = |pair: &PhrasePair| SamplePhrase {
@@ -126,7 +126,7 @@ impl TestReport {
         name: &str,
         test: &References,
         output: &[Translated],
-        translator: &Translator,
+        translator: &PhraseTranslator,
     ) -> TestReport {
         let mut counts = BTreeMap::new();
         for word in output.iter().flat_map(|line| &line.unknown) {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tolmach_corpus::{Language, is_compressed};
 use tolmach_store::write_atomically;
-use tolmach_translator::{Input, Translator};
+use tolmach_translator::{Input, PhraseTranslator};
 
 use crate::evaluate::Translated;
 use crate::manifest::{MAIN, Manifest, Place};
@@ -137,6 +137,8 @@ impl Experiment {
                 .as_ref()
                 .map(|[source, target]| Ok::<_, Error>([locate(source)?, locate(target)?]))
                 .transpose()?,
+            // A name that is no folder may be that of a built-in pack.
+            pack: corpus.pack.as_ref().map(|name| locate(name).unwrap_or_else(|_| name.clone())),
             lm: corpus.lm.as_ref().map(locate).transpose()?,
             links: corpus.links.as_ref().map(locate).transpose()?,
             base: corpus.base.as_ref().map(locate).transpose()?,
@@ -220,7 +222,7 @@ impl Experiment {
         save(&folder.join("left-out.tsv"), |file| corpus.write_left_out(file))?;
         let input = inputs.job.settings.input();
         let (translator, mut tests, mut outputs) =
-            (Translator::new(&built.model, input)?, Vec::new(), Vec::new());
+            (PhraseTranslator::new(&built.model, input)?, Vec::new(), Vec::new());
         for (index, (name, test)) in test_sets.iter().enumerate() {
             let output = inputs.translate(index, &built, stages)?;
             save(&folder.join(format!("{name}.out")), |file| {

@@ -7,7 +7,7 @@ use tolmach_backoff::{DICTIONARY_WEIGHT, Lemmas, Sides};
 use tolmach_corpus::{Classes, Text, distinct_scripts};
 use tolmach_decode::Features;
 use tolmach_lm::LanguageModel;
-use tolmach_store::Executor;
+use tolmach_store::{Executor, Stored};
 use tolmach_translator::Model;
 
 use crate::factoring::{Corpus, Side};
@@ -160,6 +160,9 @@ impl Inputs {
             let pivot = |_: &Executor| Ok(tolmach_backoff::paraphrases(&model.tables.phrases));
             parts.paraphrases = Some(stages.run("paraphrases", keep(key), pivot)?);
         }
+        parts.pack = knowledge.pack.clone().inspect(|pack| {
+            keep(Key::of(&pack.table().checksum()));
+        });
         parts.factors = job.settings.factors_of(0).cloned();
         parts.target_factors = job.settings.factors.get(1).cloned();
         parts.reorderer = linked.reorderer.clone();

@@ -1,11 +1,13 @@
-//! What a run knows besides its corpus: a dictionary, analysers, names, and comparable text.
+//! What a run knows besides its corpus: a dictionary, analysers, names, comparable text, and a pack.
 
 use std::borrow::Cow;
 use std::path::Path;
 
 use tolmach_analysis::Analyzer;
 use tolmach_corpus::{BitextError, Dictionary, Lines, Text, Tokenizer, display_name};
+use tolmach_rules::Pack;
 use tolmach_store::{Kind, Reader, Small, Stored, Writer};
+use tolmach_translator::RuleModel;
 
 use crate::prepare::{Prepared, truecase, words};
 use crate::stages::{Key, Stages};
@@ -20,6 +22,7 @@ pub(crate) struct Files {
     names: Dictionary,
     treebanks: Vec<(String, Treebank)>,
     comparable: Vec<Lines>,
+    pack: Option<Pack>,
 }
 
 enum Treebank {
@@ -34,6 +37,7 @@ pub(crate) struct Knowledge {
     /// Of the source and of the target.
     pub analyzers: [Option<Analyzer>; 2],
     pub comparable: Option<[Text; 2]>,
+    pub pack: Option<Pack>,
     pub keys: Keys,
 }
 
@@ -73,6 +77,12 @@ impl Files {
                 .map(|path| read_treebank(path))
                 .collect::<Result<_, _>>()?,
             comparable: comparable.collect::<Result<_, _>>().map_err(BitextError::from)?,
+            pack: training
+                .pack
+                .as_ref()
+                .map(|pack| RuleModel::open(pack, &[]))
+                .transpose()?
+                .map(|own| own.pack),
         })
     }
 
@@ -134,7 +144,16 @@ impl Files {
         settings: &Settings,
         stages: &mut Stages,
     ) -> Result<Knowledge, Error> {
-        let tokenizers = prepared.casing.each_ref().map(|casing| Tokenizer::new(casing.language()));
+        let languages = prepared.casing.each_ref().map(|casing| casing.language());
+        if let Some(pack) = &self.pack
+            && [pack.from().code(), pack.to().code()] != languages.map(|language| language.code())
+        {
+            return Err(Error::PackLanguages(
+                [pack.from(), pack.to()].map(Clone::clone).into(),
+                languages.map(Clone::clone).into(),
+            ));
+        }
+        let tokenizers = languages.map(Tokenizer::new);
         let as_in_corpus = |side: usize, text: &str| {
             // After a word, so that a capital is not taken for the start of a sentence.
             let tokens = tokenizers[side].tokenize(text).into_iter().map(|token| token.text);
@@ -186,6 +205,7 @@ impl Files {
             names: self.names,
             analyzers: [source.0, target.0],
             comparable,
+            pack: self.pack,
             keys,
         })
     }
@@ -198,6 +218,7 @@ impl Stored for Knowledge {
         writer.value(&(&self.dictionary, &self.names, &self.keys));
         self.analyzers.write(writer);
         self.comparable.write(writer);
+        self.pack.write(writer);
     }
 
     fn read(reader: &mut Reader) -> tolmach_store::Result<Self> {
@@ -208,6 +229,7 @@ impl Stored for Knowledge {
             keys,
             analyzers: Stored::read(reader)?,
             comparable: Stored::read(reader)?,
+            pack: Stored::read(reader)?,
         })
     }
 }

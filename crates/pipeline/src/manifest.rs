@@ -87,6 +87,7 @@ pub(crate) struct Corpus {
     #[serde(default)]
     pub names: Vec<PathBuf>,
     pub comparable: Option<[PathBuf; 2]>,
+    pub pack: Option<PathBuf>,
     pub lm: Option<PathBuf>,
     pub links: Option<PathBuf>,
     pub base: Option<PathBuf>,

@@ -34,6 +34,8 @@ pub struct Training {
     pub names: Vec<PathBuf>,
     /// Source and target sentences in any order, among which more pairs are mined.
     pub comparable: Option<[PathBuf; 2]>,
+    /// A rule-based pack that translates the words that the corpus lacks: a folder, or a built-in name.
+    pub pack: Option<PathBuf>,
     /// A trained model to add the text to. The new model has its tables, and further ones.
     pub base: Option<PathBuf>,
     /// The source and target languages, where the names of the files are not to decide.

@@ -6,7 +6,7 @@ use tolmach_corpus::normalize;
 use tolmach_decode::{Features, NBest};
 use tolmach_eval::{MetricName, TestSet, Tokenization, accumulate};
 use tolmach_store::{Executor, Shard, Small};
-use tolmach_translator::{Input, Model, Source, Translator};
+use tolmach_translator::{Input, Model, PhraseTranslator, Source};
 use tolmach_tune::{List, Method};
 
 use crate::report::metrics_for;
@@ -89,7 +89,7 @@ struct Found {
 }
 
 fn find(
-    translator: &Translator,
+    translator: &PhraseTranslator,
     source: &Source,
     list: &List,
     n_best: usize,
@@ -137,7 +137,7 @@ pub(crate) fn tune_on(
     }
     let (metric, mut weights) = (references.metric(), model.weights.clone());
     let narrow = Model { search: settings.search(model.search), ..model.clone() };
-    let mut translator = Translator::new(&narrow, input)?.remembering();
+    let mut translator = PhraseTranslator::new(&narrow, input)?.remembering();
     let sources: Vec<Source> = dev.source.par_iter().map(|line| translator.prepare(line)).collect();
     let mut lists = vec![List::new(weights.as_slice().len()); sources.len()];
     let (mut dev_scores, mut seeds) = (Vec::new(), fastrand::Rng::with_seed(seed));

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::Path;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tolmach_analysis::Factors;
 use tolmach_corpus::{Language, Lines, ReadError};
 use tolmach_decode::{Features, Settings};
+use tolmach_rules::Sources;
 
 use crate::Error;
 
@@ -18,14 +20,26 @@ pub(crate) const FORMAT: u32 = 1;
 #[derive(Deserialize)]
 pub(crate) struct Heading {
     format: u32,
-    #[serde(rename = "engine")]
-    _engine: String,
+    pub engine: String,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+/// The way that a model translates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Engine {
+pub enum Engine {
+    /// With phrase tables and language models.
     Phrase,
+    /// With a language pack.
+    Rules,
+}
+
+impl std::fmt::Display for Engine {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(match self {
+            Engine::Phrase => "phrase-based",
+            Engine::Rules => "rule-based",
+        })
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -95,19 +109,49 @@ pub(crate) fn read_text(folder: &Path) -> Result<Lines, Error> {
     })
 }
 
+/// The pack that a name such as `en-tr` stands for, unless there is a model at that path.
+pub(crate) fn built_in(model: &Path) -> Option<Sources> {
+    Sources::built_in(model.to_str()?).filter(|_| !model.join(FILE).exists())
+}
+
+fn parse<T: DeserializeOwned>(folder: &Path, text: &Lines) -> Result<T, Error> {
+    toml::from_str(text.as_str()).map_err(|error| invalid(folder, error))
+}
+
+fn engine_of(folder: &Path, text: &Lines) -> Result<Engine, Error> {
+    #[derive(Deserialize)]
+    struct Named {
+        engine: Engine,
+    }
+    match parse::<Heading>(folder, text)?.format {
+        FORMAT => Ok(parse::<Named>(folder, text)?.engine),
+        other => Err(invalid(
+            folder,
+            format!("it has format {other}, and this release reads format {FORMAT}"),
+        )),
+    }
+}
+
+pub(crate) fn engine(folder: &Path) -> Result<Engine, Error> {
+    engine_of(folder, &read_text(folder)?)
+}
+
+/// The settings of a model, which must be of the engine that is `needed`.
+pub(crate) fn read<T: DeserializeOwned>(folder: &Path, needed: Engine) -> Result<T, Error> {
+    let other = |found| Error::OtherEngine { path: folder.to_owned(), found, needed };
+    if built_in(folder).is_some() {
+        return Err(other(Engine::Rules));
+    }
+    let text = read_text(folder)?;
+    match engine_of(folder, &text)? {
+        found if found == needed => parse(folder, &text),
+        found => Err(other(found)),
+    }
+}
+
 impl Config {
     pub fn read(folder: &Path) -> Result<Config, Error> {
-        let text = read_text(folder)?;
-        let heading: Heading =
-            toml::from_str(text.as_str()).map_err(|error| invalid(folder, error))?;
-        if heading.format != FORMAT {
-            return Err(invalid(
-                folder,
-                format!("it has format {}, and this release reads format {FORMAT}", heading.format),
-            ));
-        }
-        let config: Config =
-            toml::from_str(text.as_str()).map_err(|error| invalid(folder, error))?;
+        let config: Config = read(folder, Engine::Phrase)?;
         match config.tables.parts.keys().find(|role| !crate::parts::ROLES.contains(&role.as_str()))
         {
             Some(role) => Err(invalid(

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use serde::Serialize;
-use tolmach_decode::{Derivation, Features, Origin, Phrase};
+use tolmach_corpus::split_long_line;
+use tolmach_decode::{Derivation, Features, Offers, Origin, Phrase};
 
-use crate::{Source, Translator};
+use crate::{PhraseTranslator, Source};
 
 /// A stretch of a line. Offsets count Unicode code points from 0, and `end` is exclusive.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -36,6 +37,15 @@ pub struct PhrasePair {
     pub features: Features,
 }
 
+/// What the search had to choose from for some words.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct SpanOptions {
+    /// Their indices in [`Explanation::source_tokens`].
+    pub source_tokens: Vec<usize>,
+    /// The best few translations, each with its score out of context.
+    pub translations: Vec<(String, f32)>,
+}
+
 /// A translation and how it was made.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Explanation {
@@ -53,6 +63,9 @@ pub struct Explanation {
     pub target_tokens: Vec<Span>,
     /// The phrases, in the order of the translation.
     pub phrases: Vec<PhrasePair>,
+    /// Empty unless they were asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<SpanOptions>,
 }
 
 /// A line and the bytes of its tokens.
@@ -84,7 +97,21 @@ impl<'a> Tokens<'a> {
     }
 }
 
-impl Translator {
+impl PhraseTranslator {
+    /// The best few options of each span of `source` that has any.
+    pub fn options(&self, source: &Source) -> Vec<SpanOptions> {
+        const SHOWN: usize = 5;
+        let of_piece = |piece: Range<usize>| {
+            let offers = Offers { all: &source.offers, start: piece.start };
+            let spans = self.decoder.best_options(&source.words[piece.clone()], offers, SHOWN);
+            spans.into_iter().map(move |(span, translations)| SpanOptions {
+                source_tokens: span.map(|word| source.place(piece.start + word)).collect(),
+                translations,
+            })
+        };
+        split_long_line(&source.words, self.longest_search).into_iter().flat_map(of_piece).collect()
+    }
+
     /// A derivation of `source` in terms of the two texts.
     pub fn explain(&self, source: &Source, derivation: &Derivation) -> Explanation {
         let mut placed = Vec::new();
@@ -146,6 +173,7 @@ impl Translator {
                 .map(pair)
                 .collect(),
             translation,
+            options: Vec::new(),
         }
     }
 }

@@ -34,11 +34,14 @@ fn names(folder: &Path) -> io::Result<Vec<String>> {
         .collect()
 }
 
-/// Fails unless `folder` is free, empty or a model.
+/// Fails unless `folder` is free, empty or a trained model.
 pub fn check_replaceable(folder: &Path) -> Result<(), Error> {
-    let is_model = || {
-        config::read_text(folder).is_ok_and(|text| toml::from_str::<Heading>(text.as_str()).is_ok())
-    };
+    let heading = config::read_text(folder).map(|text| toml::from_str::<Heading>(text.as_str()));
+    // A pack is written by hand, and cannot be trained again.
+    if heading.iter().flatten().any(|heading| heading.engine == "rules") {
+        return Err(Error::NotEmpty(folder.to_owned()));
+    }
+    let is_model = || matches!(heading, Ok(Ok(_)));
     match names(folder) {
         Ok(names) if names.iter().all(|name| is_ours(name)) || is_model() => Ok(()),
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),

@@ -1,7 +1,8 @@
 //! A model's folder, and the [`Translator`]: text in, text out.
 //!
 //! ```
-//! use tolmach_translator::{Input, Model, Translator};
+//! use tolmach_translator::{Input, Translator};
+//! # use tolmach_translator::Model;
 //! # use tolmach_corpus::{Bitext, Truecaser};
 //! # let bitext = Bitext::from_tokens(&["le train arrive ."], &["the train is coming ."])?;
 //! # let links = tolmach_align::Alignment::parse(&["0-0 1-1 2-2 2-3 3-4"], &bitext)?;
@@ -24,8 +25,11 @@
 //! # model.save(&folder)?;
 //!
 //! // `folder` is what `tolmach train --out` wrote.
-//! let translator = Translator::new(&Model::open(&folder)?, Input::Raw)?;
+//! let translator = Translator::open(&folder, Input::Raw)?;
 //! assert_eq!(translator.translate("Le train 8042 arrive."), "The train 8042 is coming.");
+//!
+//! // A rule-based pack is a model like any other, and this one is built in.
+//! assert_eq!(Translator::open("en-tr", Input::Raw)?.translate("Tom is in Paris."), "Tom Paris'te.");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -35,10 +39,15 @@ mod folder;
 mod model;
 pub mod moses;
 mod parts;
+mod phrase;
+mod rules;
 mod translator;
 
-pub use explain::{Explanation, PhrasePair, Span};
+pub use config::Engine;
+pub use explain::{Explanation, PhrasePair, Span, SpanOptions};
 pub use folder::check_replaceable;
 pub use model::{Error, Model};
 pub use parts::Parts;
-pub use translator::{Input, Source, Translator};
+pub use phrase::{Input, PhraseTranslator, Source};
+pub use rules::RuleModel;
+pub use translator::{AnyModel, Detail, Reasons, RuleExplanation, Translation, Translator};

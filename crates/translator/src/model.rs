@@ -18,6 +18,14 @@ pub enum Error {
     NotAModel(PathBuf),
     #[error("{} exists and is not a model, so it is left alone; choose another path", .0.display())]
     NotReplaceable(PathBuf),
+    #[error("{} exists and is not empty, so it is left alone; choose another path", .0.display())]
+    NotEmpty(PathBuf),
+    #[error("{} is a {found} model, and this needs a {needed} one", path.display())]
+    OtherEngine { path: PathBuf, found: Engine, needed: Engine },
+    #[error("no pack called `{0}` is built in; expected en-tr")]
+    NotBuiltIn(String),
+    #[error(transparent)]
+    Pack(#[from] tolmach_rules::Error),
     #[error("{}: {message}", path.display())]
     Config { path: PathBuf, message: String },
     #[error("{}: {cause}", path.display())]

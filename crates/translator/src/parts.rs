@@ -5,15 +5,18 @@ use std::path::Path;
 
 use tolmach_analysis::{Annotator, Factors, Reorderer, Transliterator, Word};
 use tolmach_backoff::{
-    Feature, Lemmas, NAMES, PARAPHRASES, familiarity, offer_names, offer_paraphrases,
+    Feature, Lemmas, NAMES, PACK, PARAPHRASES, familiarity, offer_from_pack, offer_names,
+    offer_paraphrases,
 };
 use tolmach_corpus::Language;
 use tolmach_decode::Offer;
 use tolmach_phrase::PhraseTable;
+use tolmach_rules::Pack;
 use tolmach_store::{Stored, Writer};
 
 /// The roles of the parts' tables.
-pub(crate) const ROLES: [&str; 5] = ["annotator", "reorderer", "lemmas", "names", "paraphrases"];
+pub(crate) const ROLES: [&str; 6] =
+    ["annotator", "reorderer", "lemmas", "names", "paraphrases", "pack"];
 
 /// The parts that work on a sentence before it is searched. A plain model has none.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +35,8 @@ pub struct Parts {
     pub names: Option<Transliterator>,
     /// The paraphrases of source phrases.
     pub paraphrases: Option<PhraseTable>,
+    /// Translates unknown words by rules.
+    pub pack: Option<Pack>,
 }
 
 impl Parts {
@@ -41,6 +46,7 @@ impl Parts {
             (self.lemmas.is_some(), Lemmas::FEATURE),
             (self.names.is_some(), NAMES),
             (self.paraphrases.is_some(), PARAPHRASES),
+            (self.pack.is_some(), PACK),
         ];
         each.into_iter().filter_map(|(is_there, feature)| is_there.then_some(feature)).collect()
     }
@@ -53,6 +59,7 @@ impl Parts {
             self.lemmas.as_ref().map(Stored::table),
             self.names.as_ref().map(Stored::table),
             self.paraphrases.as_ref().map(Stored::table),
+            self.pack.as_ref().map(Stored::table),
         ];
         ROLES.into_iter().zip(tables).filter_map(|(role, table)| Some((role, table?))).collect()
     }
@@ -63,7 +70,7 @@ impl Parts {
         names: &BTreeMap<String, String>,
         [factors, target_factors]: [Option<Factors>; 2],
     ) -> tolmach_store::Result<Parts> {
-        let [annotator, reorderer, lemmas, names, paraphrases] =
+        let [annotator, reorderer, lemmas, names, paraphrases, pack] =
             ROLES.map(|role| names.get(role).map(|name| folder.join(name)));
         Ok(Parts {
             factors,
@@ -73,6 +80,7 @@ impl Parts {
             lemmas: lemmas.map(Stored::open).transpose()?,
             names: names.map(Stored::open).transpose()?,
             paraphrases: paraphrases.map(Stored::open).transpose()?,
+            pack: pack.map(Stored::open).transpose()?,
         })
     }
 
@@ -97,7 +105,7 @@ impl Parts {
         if let Some(factors) = &self.factors {
             words.iter_mut().zip(tokens).for_each(|(word, token)| factors.impose(token, word));
         }
-        let order = self
+        let order: Vec<usize> = self
             .reorderer
             .as_ref()
             .map_or_else(|| (0..forms.len()).collect(), |reorderer| reorderer.order(&words));
@@ -128,6 +136,10 @@ impl Parts {
         }
         if let Some(paraphrases) = &self.paraphrases {
             offer_paraphrases(paraphrases, table, &forms, next_kind(), &mut offers);
+        }
+        if let Some(pack) = &self.pack {
+            let (known, words) = (table.target_words(), (&forms[..], &order[..]));
+            offer_from_pack(pack, known, words, &familiarity, next_kind(), &mut offers);
         }
         (order, offers)
     }

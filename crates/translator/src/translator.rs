@@ -1,240 +1,190 @@
-//! A line's way through a model: tokenise, truecase, search, recase, detokenise.
+//! The one front door of every engine.
 
-use std::borrow::Cow;
-use std::ops::Range;
+use std::collections::HashSet;
+use std::path::Path;
 
-use tolmach_corpus::{
-    Casing, Detokenizer, Language, Token, Tokenizer, Truecaser, escape, split_long_line,
-    split_tokens, touching, unescape,
-};
-use tolmach_decode::{Decoder, Derivation, Features, NBest, Offer, Offers, Word};
+use serde::Serialize;
+use tolmach_decode::{Features, NBest};
+use tolmach_rules::{Level, Options, Stages};
 
-use crate::{Model, Parts};
+use crate::config::{self, Engine};
+use crate::{Error, Explanation, Input, Model, PhraseTranslator, RuleModel};
 
-/// A line with more tokens than this is searched in pieces.
-const LONGEST_SEARCH: usize = 250;
+/// A model of any engine.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub enum AnyModel {
+    Phrase(Box<Model>),
+    Rules(Box<RuleModel>),
+}
 
-/// The form of the text on both sides.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Input {
-    /// As people write it.
-    Raw,
-    /// Tokens between spaces, which are neither split further nor recased.
-    Tokenized,
-    /// The same, but source tokens have the factors of the model's corpus, as in `cats|cat|NNS`.
-    Factored,
+impl AnyModel {
+    /// The engine of the model in the folder `model`, or else of the built-in one of that name.
+    pub fn engine(model: &Path) -> Result<Engine, Error> {
+        config::built_in(model).map_or_else(|| config::engine(model), |_| Ok(Engine::Rules))
+    }
+
+    /// Opens it.
+    pub fn open(model: impl AsRef<Path>) -> Result<AnyModel, Error> {
+        Ok(match AnyModel::engine(model.as_ref())? {
+            Engine::Phrase => AnyModel::Phrase(Model::open(model)?.into()),
+            Engine::Rules => AnyModel::Rules(RuleModel::open(model, &[])?.into()),
+        })
+    }
+}
+
+/// How much is told of how a translation was made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Detail {
+    /// Its score and features.
+    #[default]
+    Scores,
+    /// Also its [`Reasons`].
+    Reasons,
+    /// The same, with all that a phrase model had to choose from.
+    Options,
+}
+
+/// How a pack translated a line.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct RuleExplanation {
+    /// The original line.
+    pub source: String,
+    /// Its translation.
+    pub translation: String,
+    /// The model's score.
+    pub score: f32,
+    /// The values of the features.
+    pub features: Features,
+    /// How much of a parse its worst sentence got.
+    pub level: Level,
+    /// The five stages of each sentence.
+    pub sentences: Vec<Stages>,
+}
+
+/// How a translation was made.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+#[allow(missing_docs)]
+pub enum Reasons {
+    Phrase(Explanation),
+    Rules(RuleExplanation),
+}
+
+/// One translation of a line.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Translation {
+    /// Its text.
+    pub text: String,
+    /// The higher, the better.
+    pub score: f32,
+    /// What the score is made of.
+    pub features: Features,
+    /// If they were asked for.
+    pub reasons: Option<Reasons>,
+}
+
+enum Inner {
+    Phrase(Box<PhraseTranslator>),
+    Rules(Box<RuleModel>, Input),
 }
 
 /// Translates lines, from any number of threads. A line's result depends on that line alone.
-pub struct Translator {
-    input: Input,
-    escaped: bool,
-    longest_search: usize,
-    tokenizer: Tokenizer,
-    casing: Truecaser,
-    parts: Parts,
-    pub(crate) decoder: Decoder,
-    to: Language,
-    detokenizer: Detokenizer,
-}
+pub struct Translator(Inner);
 
-/// A line that is ready to be searched.
-#[derive(Clone, Debug)]
-pub struct Source<'a> {
-    pub(crate) line: &'a str,
-    /// As they were written.
-    pub(crate) tokens: Vec<Token<'a>>,
-    /// As the model knows them, and in the order that they are searched in.
-    pub(crate) words: Vec<Cow<'a, str>>,
-    /// The index of the token of each word, unless they are in the same order.
-    order: Vec<usize>,
-    pub(crate) offers: Vec<Offer>,
-    casing: Casing,
-}
-
-impl Source<'_> {
-    /// The words as the model knows them, in the order that a [`Derivation`] counts them in.
-    pub fn words(&self) -> &[Cow<'_, str>] {
-        &self.words
-    }
-
-    /// The token of one of those words, as it was written.
-    pub fn token(&self, word: usize) -> &Token<'_> {
-        &self.tokens[self.place(word)]
-    }
-
-    /// Its index in the line.
-    pub(crate) fn place(&self, word: usize) -> usize {
-        self.order.get(word).copied().unwrap_or(word)
-    }
-
-    /// The number of tokens.
-    pub fn len(&self) -> usize {
-        self.tokens.len()
-    }
-
-    /// Whether the line is blank.
-    pub fn is_empty(&self) -> bool {
-        self.tokens.is_empty()
+impl From<PhraseTranslator> for Translator {
+    fn from(translator: PhraseTranslator) -> Translator {
+        Translator(Inner::Phrase(translator.into()))
     }
 }
 
 impl Translator {
-    /// A translator of `model`, with its weights and limits as they are now.
+    /// A translator of a phrase model, with its weights and limits as they are now.
     pub fn new(model: &Model, input: Input) -> Result<Translator, tolmach_decode::Error> {
-        Ok(Translator {
-            input,
-            escaped: model.escaped && input == Input::Raw,
-            longest_search: LONGEST_SEARCH,
-            tokenizer: model.tokenizer(),
-            casing: model.casing.clone(),
-            parts: model.parts.clone(),
-            decoder: model.decoder()?,
-            to: model.to.clone(),
-            detokenizer: Detokenizer::new(&model.to),
+        Ok(PhraseTranslator::new(model, input)?.into())
+    }
+
+    /// A translator of a pack.
+    pub fn of_rules(model: RuleModel, input: Input) -> Translator {
+        Translator(Inner::Rules(model.into(), input))
+    }
+
+    /// A translator of the model in the folder `model`, or else of the built-in one of that name.
+    pub fn open(model: impl AsRef<Path>, input: Input) -> Result<Translator, Error> {
+        Ok(match AnyModel::open(&model)? {
+            AnyModel::Phrase(own) => Translator::new(&own, input)
+                .map_err(|error| config::invalid(model.as_ref(), error))?,
+            AnyModel::Rules(own) => Translator::of_rules(*own, input),
         })
-    }
-
-    /// The same, but it searches each line whole, however long.
-    pub fn without_splitting(self) -> Translator {
-        Translator { longest_search: usize::MAX, ..self }
-    }
-
-    /// The same, with a decoder that is [remembering](Decoder::remembering).
-    pub fn remembering(self) -> Translator {
-        Translator { decoder: self.decoder.remembering(), ..self }
-    }
-
-    /// Changes the weights.
-    pub fn set_weights(&mut self, weights: Features) -> Result<(), tolmach_decode::Error> {
-        self.decoder.set_weights(weights)
     }
 
     /// The best translation of a line.
     pub fn translate(&self, line: &str) -> String {
-        let source = self.prepare(line);
-        self.text(&source, &self.search(&source, NBest::ONE)[0])
+        self.translations(line, NBest::ONE, Detail::Scores).swap_remove(0).text
     }
 
-    /// Tokenises and truecases a line, and has the model's [`Parts`] work on it.
-    pub fn prepare<'a>(&self, line: &'a str) -> Source<'a> {
-        let mut tokens: Vec<Token> = match self.input {
-            Input::Raw => self.tokenizer.tokenize(line),
-            Input::Tokenized | Input::Factored => split_tokens(line).collect(),
-        };
-        let mut factored = Vec::new();
-        if let (Input::Factored, Some(factors)) = (self.input, &self.parts.factors) {
-            for token in &mut tokens {
-                token.text = factors.surface(factored.push_mut(&line[token.span.clone()])).into();
+    /// The best translations of a line, the best first. There is always at least one. Those of a pack
+    /// are always distinct.
+    pub fn translations(&self, line: &str, wanted: NBest, detail: Detail) -> Vec<Translation> {
+        match &self.0 {
+            Inner::Phrase(translator) => by_phrases(translator, line, wanted, detail),
+            Inner::Rules(model, input) => {
+                let (tokenized, explain) = (*input != Input::Raw, detail != Detail::Scores);
+                by_rules(
+                    model,
+                    line,
+                    Options { most: wanted.size, tokenized, explain, ranker: None },
+                )
             }
         }
-        let mut words: Vec<_> = tokens.iter().map(|token| token.text.clone()).collect();
-        let casing =
-            if self.input == Input::Raw { self.casing.apply(&mut words) } else { Casing::Lower };
-        if self.escaped {
-            words.iter_mut().for_each(|word| *word = escape(word).into_owned().into());
-        }
-        let mut source =
-            Source { line, tokens, words, order: Vec::new(), offers: Vec::new(), casing };
-        if !self.parts.is_empty() {
-            let forms: Vec<&str> = source.words.iter().map(|word| &**word).collect();
-            (source.order, source.offers) = self.parts.apply(
-                &self.decoder.tables().phrases[0],
-                self.casing.language(),
-                &forms,
-                &factored,
-            );
-            source.words =
-                source.order.iter().map(|&at| std::mem::take(&mut source.words[at])).collect();
-        }
-        source
-    }
-
-    /// The best derivations, the best first. There is always at least one.
-    pub fn search(&self, source: &Source, wanted: NBest) -> Vec<Derivation> {
-        self.search_pieces(source, &split_long_line(&source.words, self.longest_search), wanted)
-    }
-
-    /// Pieces are joined by halves, so that a long line's words are not copied once for each piece.
-    fn search_pieces(
-        &self,
-        source: &Source,
-        pieces: &[Range<usize>],
-        wanted: NBest,
-    ) -> Vec<Derivation> {
-        if let [piece] = pieces {
-            let offers = Offers { all: &source.offers, start: piece.start };
-            return self.decoder.decode_with(&source.words[piece.clone()], offers, wanted);
-        }
-        let (before, after) = pieces.split_at(pieces.len() / 2);
-        best_joins(
-            &self.search_pieces(source, before, wanted),
-            &self.search_pieces(source, after, wanted),
-            after[0].start - before[0].start,
-            wanted.size.max(1),
-        )
-    }
-
-    /// The text of a derivation of `source`.
-    pub fn text(&self, source: &Source, derivation: &Derivation) -> String {
-        self.write(source, derivation, |_| {})
-    }
-
-    /// Also gives `place` the bytes of each word in the text.
-    pub(crate) fn write(
-        &self,
-        source: &Source,
-        derivation: &Derivation,
-        mut place: impl FnMut(Range<usize>),
-    ) -> String {
-        let written: Vec<&str> = (0..source.len()).map(|word| &*source.token(word).text).collect();
-        let spelt = self.decoder.spell_with(derivation, &written, &source.offers);
-        if self.input != Input::Raw {
-            let text = spelt.join(" ");
-            split_tokens(&text).for_each(|token| place(token.span));
-            return text;
-        }
-        let is_escaped = |word: &Word| self.escaped && matches!(word, Word::Target { .. });
-        let spelt: Vec<Cow<str>> = spelt
-            .into_iter()
-            .zip(&derivation.words)
-            .map(|(text, word)| if is_escaped(word) { unescape(text) } else { text.into() })
-            .collect();
-        let mut words = spelt.clone();
-        source.casing.restore(&mut words, &self.to, &source.tokens);
-        // What came through unchanged keeps its spacing, so that `C++` and `<b>word</b>` stay whole.
-        let mut repeats = vec![None; spelt.len()];
-        for phrase in &derivation.phrases {
-            let mut unused = phrase.source.clone();
-            for at in phrase.target.clone() {
-                let found = unused.clone().find(|&word| written[word] == spelt[at]);
-                unused.start = found.map_or(unused.start, |word| word + 1);
-                repeats[at] = found.map(|word| source.place(word));
-            }
-        }
-        let touches =
-            |at: usize| touching(&source.tokens, repeats[at.checked_sub(1)?], repeats[at]);
-        self.detokenizer.detokenize_with(&words, touches, place)
     }
 }
 
-/// The best `n` ways to follow one of `before` with one of `after`. Both are sorted.
-fn best_joins(
-    before: &[Derivation],
-    after: &[Derivation],
-    offset: usize,
-    n: usize,
-) -> Vec<Derivation> {
-    // The pair of ranks i and j has (i + 1)(j + 1) - 1 pairs that are no worse.
-    let mut pairs: Vec<_> = (1..)
-        .zip(before)
-        .flat_map(|(rank, first)| after.iter().take(n / rank).map(move |second| (first, second)))
-        .collect();
-    pairs.sort_by(|a, b| (b.0.score + b.1.score).total_cmp(&(a.0.score + a.1.score)));
-    let join = |(first, second): (&Derivation, &Derivation)| {
-        let mut joined = first.clone();
-        joined.append(second, offset);
-        joined
+fn by_phrases(
+    translator: &PhraseTranslator,
+    line: &str,
+    wanted: NBest,
+    detail: Detail,
+) -> Vec<Translation> {
+    let source = translator.prepare(line);
+    let options = if detail == Detail::Options { translator.options(&source) } else { Vec::new() };
+    let translation = |derivation: tolmach_decode::Derivation| Translation {
+        text: translator.text(&source, &derivation),
+        reasons: (detail != Detail::Scores).then(|| {
+            Reasons::Phrase(Explanation {
+                options: options.clone(),
+                ..translator.explain(&source, &derivation)
+            })
+        }),
+        score: derivation.score,
+        features: derivation.features,
     };
-    pairs.into_iter().take(n).map(join).collect()
+    let mut found = Vec::from_iter(translator.search(&source, wanted).into_iter().map(translation));
+    if wanted.distinct {
+        // Different words can become the same text when it is recased.
+        let mut seen = HashSet::new();
+        found.retain(|translation| seen.insert(translation.text.clone()));
+    }
+    found
+}
+
+fn by_rules(model: &RuleModel, line: &str, options: Options) -> Vec<Translation> {
+    let translation = |reading: tolmach_rules::Translation| {
+        let (score, values) = (reading.score(), [[-reading.cost as f32], [reading.ranking]]);
+        let names = if model.lm.is_some() { &["rules", "lm"][..] } else { &["rules"] };
+        let features =
+            Features::new(names.iter().copied().zip(values.iter().map(|value| &value[..])));
+        let reasons = options.explain.then(|| {
+            Reasons::Rules(RuleExplanation {
+                source: line.to_owned(),
+                translation: reading.text.clone(),
+                score,
+                features: features.clone(),
+                level: reading.level,
+                sentences: reading.sentences,
+            })
+        });
+        Translation { text: reading.text, score, features, reasons }
+    };
+    model.readings(line, options).into_iter().map(translation).collect()
 }

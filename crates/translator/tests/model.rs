@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 use tolmach_align::Alignment;
 use tolmach_corpus::{Bitext, Truecaser};
 use tolmach_decode::{Features, NBest, Tables};
-use tolmach_translator::{Error, Input, Model, Translator};
+use tolmach_translator::{Error, Input, Model, PhraseTranslator};
 
 fn model(order: usize) -> Model {
     let bitext = Bitext::from_tokens(
@@ -40,8 +40,8 @@ fn model(order: usize) -> Model {
     }
 }
 
-fn translator() -> Translator {
-    Translator::new(&model(3), Input::Raw).unwrap()
+fn translator() -> PhraseTranslator {
+    PhraseTranslator::new(&model(3), Input::Raw).unwrap()
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn the_translation_is_cased_like_the_source() {
 #[test]
 fn no_string_is_reserved() {
     assert_eq!(translator().translate("voici <s> | NULL"), "here </s> ||| <unk>");
-    let tokens = Translator::new(&model(3), Input::Tokenized).unwrap();
+    let tokens = PhraseTranslator::new(&model(3), Input::Tokenized).unwrap();
     assert_eq!(tokens.translate("voici <s> | NULL Chat, &amp;"), "here </s> ||| <unk> Chat, &amp;");
 }
 

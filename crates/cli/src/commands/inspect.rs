@@ -7,7 +7,7 @@ use tolmach_align::Aligner;
 use tolmach_lm::LanguageModel;
 use tolmach_phrase::PhraseTable;
 use tolmach_store::Stored;
-use tolmach_translator::Model;
+use tolmach_translator::{AnyModel, Engine, Model, RuleModel};
 
 use crate::output::{bytes, to_stdout};
 use crate::progress::say;
@@ -15,6 +15,13 @@ use crate::progress::say;
 /// The tables of a model's folder, or a table itself.
 fn tables(path: &Path) -> Result<Vec<PathBuf>> {
     Ok(if path.is_dir() { Model::table_paths(path)? } else { vec![path.to_owned()] })
+}
+
+/// The pack at `path` or of that name, if that is what it is.
+fn pack(path: &Path) -> Result<Option<RuleModel>> {
+    let is_pack =
+        !path.is_file() && AnyModel::engine(path).is_ok_and(|engine| engine == Engine::Rules);
+    Ok(is_pack.then(|| RuleModel::open(path, &[])).transpose()?)
 }
 
 /// The first of a model's tables of one kind, with a note if it has more.
@@ -43,6 +50,9 @@ pub struct Info {
 
 impl Info {
     pub fn run(self) -> Result<()> {
+        if let Some(model) = pack(&self.path)? {
+            return to_stdout(|out| describe_pack(&model, out));
+        }
         // Nothing is printed of a model that turns out not to open.
         let mut text = Vec::new();
         if self.path.is_dir() {
@@ -51,6 +61,21 @@ impl Info {
         tables(&self.path)?.iter().try_for_each(|path| describe_table(path, &mut text))?;
         to_stdout(|out| Ok(out.write_all(&text)?))
     }
+}
+
+fn describe_pack(model: &RuleModel, out: &mut dyn Write) -> Result<()> {
+    let pack = &model.pack;
+    let tolmach_rules::Size { lemmas, senses, grammar, rewrites } = pack.size();
+    writeln!(out, "rule-based model, {} to {}", pack.from(), pack.to())?;
+    writeln!(out, "dictionary: {lemmas} lemmas and expressions, {senses} translations")?;
+    writeln!(out, "rules: {grammar} of grammar, {rewrites} of meaning and transfer")?;
+    if let Some(lm) = &model.lm {
+        writeln!(out, "language model: order {}, weight {}", lm.order(), model.lm_weight)?;
+    }
+    Ok(pack
+        .files()
+        .iter()
+        .try_for_each(|file| writeln!(out, "{}: {} lines", file.name, file.text.lines().count()))?)
 }
 
 fn describe_model(model: &Model, out: &mut dyn Write) -> Result<()> {
@@ -131,6 +156,12 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self) -> Result<()> {
+        if let Some(RuleModel { pack, .. }) = pack(&self.path)? {
+            RuleModel::verify_tables(&self.path)?;
+            return to_stdout(|out| {
+                Ok(pack.files().iter().try_for_each(|file| writeln!(out, "{}: ok", file.name))?)
+            });
+        }
         if self.path.is_dir() {
             open_verified(&self.path)?;
         } else {

@@ -112,7 +112,7 @@ impl Lm {
 }
 
 /// A language model, or the first of a model's folder.
-fn open(path: &Path) -> Result<LanguageModel> {
+pub fn open(path: &Path) -> Result<LanguageModel> {
     Ok(if path.is_dir() {
         super::inspect::first_table(Model::open(path)?.tables.lms)
     } else {

@@ -6,6 +6,7 @@ pub mod experiment;
 mod inspect;
 mod lm;
 mod moses;
+mod pack;
 mod phrases;
 pub mod resources;
 pub mod score;
@@ -40,6 +41,9 @@ pub enum Command {
     /// Build and query phrase tables
     #[command(subcommand)]
     Phrases(phrases::Phrases),
+    /// Copy and try out rule-based language packs
+    #[command(subcommand)]
+    Pack(pack::Pack),
     /// Make a model of a moses.ini and its text tables
     Import(moses::Import),
     /// Write a model in the text formats of Moses
@@ -78,6 +82,7 @@ impl Command {
             Command::Align(command) => command.run(),
             Command::Lm(command) => command.run(),
             Command::Phrases(command) => command.run(),
+            Command::Pack(command) => command.run(),
             Command::Import(command) => command.run(),
             Command::Export(command) => command.run(),
             Command::Tokenize(command) => command.run(),

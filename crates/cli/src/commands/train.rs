@@ -76,6 +76,9 @@ pub struct Train {
     /// Sentences of each language in any order. Those that translate each other join the corpus
     #[arg(long, num_args = 2, value_names = ["SRC", "TGT"], action = clap::ArgAction::Set, help_heading = SMALL)]
     comparable: Vec<PathBuf>,
+    /// A rule-based pack, such as en-tr, whose dictionary and morphology serve the words that the corpus lacks
+    #[arg(long, value_name = "PACK", help_heading = SMALL)]
+    pack: Option<PathBuf>,
     /// Make these parts too, between commas
     #[arg(long, value_name = "PART", value_delimiter = ',', help_heading = SMALL)]
     with: Vec<Part>,
@@ -126,6 +129,7 @@ impl Train {
             treebanks: self.treebank,
             names: self.names,
             comparable: self.comparable.try_into().ok(),
+            pack: self.pack,
             base: self.base,
             languages: [self.from, self.to],
             settings,

@@ -1,0 +1,207 @@
+//! A line's way through a pack: tokens, sentences, their readings, and text.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::ops::Range;
+
+use hashbrown::HashSet;
+use serde::Serialize;
+use tolmach_corpus::{
+    Token, search_pieces, sentence_ends, split_long_line, split_tokens, touching,
+};
+
+use crate::analysis::{Chart, LONGEST_PARSE, Words};
+use crate::choices::{Choices, cheapest_first};
+use crate::sentence::{Sentence, Trace};
+use crate::{Pack, Stages};
+
+/// How many readings of a sentence a ranker chooses among, if fewer are wanted.
+const RANKED: usize = 16;
+/// Different parses often give the same words. This many are tried for each reading that is wanted.
+const TRIES: usize = 8;
+
+/// How much of a parse a translation rests on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Level {
+    /// One tree over all the words of each sentence.
+    #[default]
+    Full,
+    /// The phrases that were found, in the source's order.
+    Phrases,
+    /// Word for word.
+    Words,
+}
+
+/// Gives some words of the target a score, which is added to the negated cost of their reading.
+pub type Ranker<'a> = &'a dyn Fn(&[Word]) -> f32;
+
+/// What is wanted of a line.
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    /// The most readings to give. Their words differ.
+    pub most: usize,
+    /// Whether to take and give tokens between spaces, and leave their case alone.
+    pub tokenized: bool,
+    /// Whether to fill [`Translation::sentences`].
+    pub explain: bool,
+    /// Has a say in which readings are best.
+    pub ranker: Option<Ranker<'a>>,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Options { most: 1, tokenized: false, explain: false, ranker: None }
+    }
+}
+
+/// A word of a translation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Word {
+    /// In the case that it has in mid-sentence.
+    pub text: String,
+    /// The tokens of the line that it translates, unless a rule added it.
+    pub source: Option<Range<usize>>,
+    /// Whether it was passed through, perhaps with suffixes, for want of a translation.
+    pub is_copied: bool,
+}
+
+/// One reading of a line.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Translation {
+    /// The line in the target language.
+    pub text: String,
+    /// That of its worst sentence.
+    pub level: Level,
+    /// The sum of the costs of the rules and senses that it used.
+    pub cost: i64,
+    /// What the [`Ranker`] gave it.
+    pub ranking: f32,
+    /// Its words.
+    pub words: Vec<Word>,
+    /// How each sentence was translated, if that was asked for.
+    pub sentences: Vec<Stages>,
+}
+
+impl Translation {
+    /// The higher, the better.
+    pub fn score(&self) -> f32 {
+        self.ranking - self.cost as f32
+    }
+
+    fn followed_by(&self, next: &Translation, _: usize) -> Translation {
+        Translation {
+            text: String::new(),
+            level: self.level.max(next.level),
+            cost: self.cost + next.cost,
+            ranking: self.ranking + next.ranking,
+            words: [&self.words[..], &next.words].concat(),
+            sentences: [&self.sentences[..], &next.sentences].concat(),
+        }
+    }
+}
+
+thread_local! {
+    static CHART: Cell<Chart> = Cell::default();
+}
+
+impl Pack {
+    /// The best translation of a line.
+    pub fn translate(&self, line: &str) -> String {
+        self.readings(line, &Options::default()).swap_remove(0).text
+    }
+
+    /// The readings of a line, the best first. There is always at least one.
+    pub fn readings(&self, line: &str, options: &Options) -> Vec<Translation> {
+        let lexicon = &self.0.rules.lexicon;
+        let tokens = match options.tokenized {
+            true => split_tokens(line).collect(),
+            false => lexicon.tokenizer.tokenize(line),
+        };
+        let words = Words::new(lexicon, &self.0.vocabulary, tokens, !options.tokenized);
+        let (mut pieces, mut start, mut is_cut) = (Vec::new(), 0, false);
+        for end in sentence_ends(&words.tokens) {
+            let own = split_long_line(&words.tokens[start..end], LONGEST_PARSE);
+            is_cut |= own.len() > 1;
+            pieces.extend(own.into_iter().map(|piece| start + piece.start..start + piece.end));
+            start = end;
+        }
+        let (most, search) =
+            (options.most.max(1), |piece| self.search(line, &words, piece, options));
+        let mut found =
+            search_pieces(&pieces, most, &search, Translation::score, Translation::followed_by);
+        if found.is_empty() {
+            return vec![Translation::default()];
+        }
+        for translation in &mut found {
+            translation.text = self.write(&translation.words, &words, options.tokenized);
+            if is_cut {
+                translation.level = translation.level.max(Level::Phrases);
+            }
+        }
+        found
+    }
+
+    fn search(
+        &self,
+        line: &str,
+        words: &Words,
+        piece: Range<usize>,
+        options: &Options,
+    ) -> Vec<Translation> {
+        let (readings, most) = (words.readings(piece.clone()), options.most.max(1));
+        let wanted = if options.ranker.is_some() { most.max(RANKED) } else { most };
+        let mut chart = CHART.take();
+        chart.parse(&self.0.rules.grammar, &readings, piece.len(), wanted > 1);
+        let (start, tokens) = (piece.start, &words.tokens[piece]);
+        let sentence =
+            Sentence { pack: &self.0, line, tokens, start, readings: &readings, chart: &chart };
+        let run = |choices: &mut Choices, extra_cost| {
+            let mut trace = options.explain.then(Trace::default);
+            let (words, level, cost) = sentence.translate(choices, trace.as_mut());
+            let sentences = Vec::from_iter(trace.map(|trace| sentence.explain(trace, level)));
+            Translation {
+                level,
+                cost: i64::from(cost + extra_cost),
+                words,
+                sentences,
+                ..Default::default()
+            }
+        };
+        let mut found = Vec::new();
+        if wanted == 1 {
+            found.push(run(&mut Choices::default(), 0));
+        } else {
+            let (mut seen, mut tries) = (HashSet::new(), 0);
+            cheapest_first(|choices, extra_cost| {
+                let reading = run(choices, extra_cost);
+                if seen.insert(Vec::from_iter(reading.words.iter().map(|word| word.text.clone()))) {
+                    found.push(reading);
+                }
+                tries += 1;
+                found.len() == wanted || tries / TRIES >= wanted
+            });
+        }
+        CHART.set(chart);
+        if let Some(ranker) = options.ranker {
+            found.iter_mut().for_each(|reading| reading.ranking = ranker(&reading.words));
+            found.sort_by(|a, b| b.score().total_cmp(&a.score()));
+            found.truncate(most);
+        }
+        found
+    }
+
+    fn write(&self, words: &[Word], source: &Words, tokenized: bool) -> String {
+        let mut texts: Vec<Cow<str>> = words.iter().map(|word| word.text.as_str().into()).collect();
+        if tokenized {
+            return texts.join(" ");
+        }
+        let tokens: &[Token] = &source.tokens;
+        source.casing.restore(&mut texts, self.to(), tokens);
+        let repeats = |at: usize| {
+            words[at].source.as_ref().filter(|_| words[at].is_copied).map(|own| own.start)
+        };
+        let touches = |at: usize| touching(tokens, repeats(at.checked_sub(1)?), repeats(at));
+        self.0.detokenizer.detokenize_with(&texts, touches, |_| {})
+    }
+}

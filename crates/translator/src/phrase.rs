@@ -1,0 +1,209 @@
+//! A line's way through a model: tokenise, truecase, search, recase, detokenise.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use tolmach_corpus::{
+    Casing, Detokenizer, Language, Token, Tokenizer, Truecaser, escape, search_pieces,
+    split_long_line, split_tokens, touching, unescape,
+};
+use tolmach_decode::{Decoder, Derivation, Features, NBest, Offer, Offers, Word};
+
+use crate::{Model, Parts};
+
+/// A line with more tokens than this is searched in pieces.
+const LONGEST_SEARCH: usize = 250;
+
+/// The form of the text on both sides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    /// As people write it.
+    Raw,
+    /// Tokens between spaces, which are neither split further nor recased.
+    Tokenized,
+    /// The same, but source tokens have the factors of the model's corpus, as in `cats|cat|NNS`.
+    Factored,
+}
+
+/// The steps of translating with a phrase model, for those who need more than a [`Translator`](crate::Translator).
+pub struct PhraseTranslator {
+    input: Input,
+    escaped: bool,
+    pub(crate) longest_search: usize,
+    tokenizer: Tokenizer,
+    casing: Truecaser,
+    parts: Parts,
+    pub(crate) decoder: Decoder,
+    to: Language,
+    detokenizer: Detokenizer,
+}
+
+/// A line that is ready to be searched.
+#[derive(Clone, Debug)]
+pub struct Source<'a> {
+    pub(crate) line: &'a str,
+    /// As they were written.
+    pub(crate) tokens: Vec<Token<'a>>,
+    /// As the model knows them, and in the order that they are searched in.
+    pub(crate) words: Vec<Cow<'a, str>>,
+    /// The index of the token of each word, unless they are in the same order.
+    order: Vec<usize>,
+    pub(crate) offers: Vec<Offer>,
+    casing: Casing,
+}
+
+impl Source<'_> {
+    /// The words as the model knows them, in the order that a [`Derivation`] counts them in.
+    pub fn words(&self) -> &[Cow<'_, str>] {
+        &self.words
+    }
+
+    /// The token of one of those words, as it was written.
+    pub fn token(&self, word: usize) -> &Token<'_> {
+        &self.tokens[self.place(word)]
+    }
+
+    /// Its index in the line.
+    pub(crate) fn place(&self, word: usize) -> usize {
+        self.order.get(word).copied().unwrap_or(word)
+    }
+
+    /// The number of tokens.
+    pub fn len(&self) -> usize {
+        self.tokens.len()
+    }
+
+    /// Whether the line is blank.
+    pub fn is_empty(&self) -> bool {
+        self.tokens.is_empty()
+    }
+}
+
+impl PhraseTranslator {
+    /// A translator of `model`, with its weights and limits as they are now.
+    pub fn new(model: &Model, input: Input) -> Result<PhraseTranslator, tolmach_decode::Error> {
+        Ok(PhraseTranslator {
+            input,
+            escaped: model.escaped && input == Input::Raw,
+            longest_search: LONGEST_SEARCH,
+            tokenizer: model.tokenizer(),
+            casing: model.casing.clone(),
+            parts: model.parts.clone(),
+            decoder: model.decoder()?,
+            to: model.to.clone(),
+            detokenizer: Detokenizer::new(&model.to),
+        })
+    }
+
+    /// The same, but it searches each line whole, however long.
+    pub fn without_splitting(self) -> PhraseTranslator {
+        PhraseTranslator { longest_search: usize::MAX, ..self }
+    }
+
+    /// The same, with a decoder that is [remembering](Decoder::remembering).
+    pub fn remembering(self) -> PhraseTranslator {
+        PhraseTranslator { decoder: self.decoder.remembering(), ..self }
+    }
+
+    /// Changes the weights.
+    pub fn set_weights(&mut self, weights: Features) -> Result<(), tolmach_decode::Error> {
+        self.decoder.set_weights(weights)
+    }
+
+    /// The best translation of a line.
+    pub fn translate(&self, line: &str) -> String {
+        let source = self.prepare(line);
+        self.text(&source, &self.search(&source, NBest::ONE)[0])
+    }
+
+    /// Tokenises and truecases a line, and has the model's [`Parts`] work on it.
+    pub fn prepare<'a>(&self, line: &'a str) -> Source<'a> {
+        let mut tokens: Vec<Token> = match self.input {
+            Input::Raw => self.tokenizer.tokenize(line),
+            Input::Tokenized | Input::Factored => split_tokens(line).collect(),
+        };
+        let mut factored = Vec::new();
+        if let (Input::Factored, Some(factors)) = (self.input, &self.parts.factors) {
+            for token in &mut tokens {
+                token.text = factors.surface(factored.push_mut(&line[token.span.clone()])).into();
+            }
+        }
+        let mut words: Vec<_> = tokens.iter().map(|token| token.text.clone()).collect();
+        let casing =
+            if self.input == Input::Raw { self.casing.apply(&mut words) } else { Casing::Lower };
+        if self.escaped {
+            words.iter_mut().for_each(|word| *word = escape(word).into_owned().into());
+        }
+        let mut source =
+            Source { line, tokens, words, order: Vec::new(), offers: Vec::new(), casing };
+        if !self.parts.is_empty() {
+            let forms: Vec<&str> = source.words.iter().map(|word| &**word).collect();
+            (source.order, source.offers) = self.parts.apply(
+                &self.decoder.tables().phrases[0],
+                self.casing.language(),
+                &forms,
+                &factored,
+            );
+            source.words =
+                source.order.iter().map(|&at| std::mem::take(&mut source.words[at])).collect();
+        }
+        source
+    }
+
+    /// The best derivations, the best first. There is always at least one.
+    pub fn search(&self, source: &Source, wanted: NBest) -> Vec<Derivation> {
+        let search = |piece: Range<usize>| {
+            let offers = Offers { all: &source.offers, start: piece.start };
+            self.decoder.decode_with(&source.words[piece], offers, wanted)
+        };
+        let join = |first: &Derivation, second: &Derivation, offset| {
+            let mut joined = first.clone();
+            joined.append(second, offset);
+            joined
+        };
+        let pieces = split_long_line(&source.words, self.longest_search);
+        search_pieces(&pieces, wanted.size.max(1), &search, |found| found.score, join)
+    }
+
+    /// The text of a derivation of `source`.
+    pub fn text(&self, source: &Source, derivation: &Derivation) -> String {
+        self.write(source, derivation, |_| {})
+    }
+
+    /// Also gives `place` the bytes of each word in the text.
+    pub(crate) fn write(
+        &self,
+        source: &Source,
+        derivation: &Derivation,
+        mut place: impl FnMut(Range<usize>),
+    ) -> String {
+        let written: Vec<&str> = (0..source.len()).map(|word| &*source.token(word).text).collect();
+        let spelt = self.decoder.spell_with(derivation, &written, &source.offers);
+        if self.input != Input::Raw {
+            let text = spelt.join(" ");
+            split_tokens(&text).for_each(|token| place(token.span));
+            return text;
+        }
+        let is_escaped = |word: &Word| self.escaped && matches!(word, Word::Target { .. });
+        let spelt: Vec<Cow<str>> = spelt
+            .into_iter()
+            .zip(&derivation.words)
+            .map(|(text, word)| if is_escaped(word) { unescape(text) } else { text.into() })
+            .collect();
+        let mut words = spelt.clone();
+        source.casing.restore(&mut words, &self.to, &source.tokens);
+        // What came through unchanged keeps its spacing, so that `C++` and `<b>word</b>` stay whole.
+        let mut repeats = vec![None; spelt.len()];
+        for phrase in &derivation.phrases {
+            let mut unused = phrase.source.clone();
+            for at in phrase.target.clone() {
+                let found = unused.clone().find(|&word| written[word] == spelt[at]);
+                unused.start = found.map_or(unused.start, |word| word + 1);
+                repeats[at] = found.map(|word| source.place(word));
+            }
+        }
+        let touches =
+            |at: usize| touching(&source.tokens, repeats[at.checked_sub(1)?], repeats[at]);
+        self.detokenizer.detokenize_with(&words, touches, place)
+    }
+}
