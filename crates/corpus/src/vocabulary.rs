@@ -207,6 +207,11 @@ impl Stored for Vocabulary {
 pub struct Numbering<'a>(HashMap<Cow<'a, str>, WordId>);
 
 impl<'a> Numbering<'a> {
+    /// One with room for so many words.
+    pub fn with_capacity(words: usize) -> Self {
+        Numbering(HashMap::with_capacity(words))
+    }
+
     /// The number of a word, which is the next one if the word is new.
     pub fn number(&mut self, word: impl Into<Cow<'a, str>>) -> WordId {
         let new = self.0.len() as WordId;

@@ -3,7 +3,7 @@
 use std::ops::{BitAnd, BitOr, BitOrAssign};
 
 /// A set of the features that a pack declares.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, Eq)]
 pub(crate) struct Features([u64; 4]);
 
 impl Features {
@@ -39,6 +39,21 @@ impl Features {
 
     pub fn count(self) -> u32 {
         self.0.iter().map(|word| word.count_ones()).sum()
+    }
+}
+
+impl PartialEq for Features {
+    /// The derived comparison is a call to `memcmp`.
+    #[inline]
+    fn eq(&self, other: &Features) -> bool {
+        self.zip(*other, |a, b| a ^ b).is_empty()
+    }
+}
+
+impl std::hash::Hash for Features {
+    #[inline]
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.0.iter().for_each(|&word| state.write_u64(word));
     }
 }
 
@@ -81,6 +96,11 @@ impl Condition {
     pub fn holds(&self, features: Features) -> bool {
         (self.all.without(features) | (self.none & features)).is_empty()
             && self.any.iter().all(|&set| features.intersects(set))
+    }
+
+    /// Those that could help it to hold.
+    pub fn wanted(&self) -> Features {
+        self.any.iter().fold(self.all, |all, &any| all | any)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -35,6 +35,21 @@ impl<T> Index<T> {
         self.filed = keys.into_iter().map(|(_, index)| index).collect();
     }
 
+    /// Takes out each entry that `gives_way` to another under the same symbol.
+    pub fn unfile(&mut self, gives_way: impl Fn(&T, &T) -> bool) {
+        let (mut kept, mut from) = (Vec::with_capacity(self.filed.len()), 0);
+        for start in &mut self.starts {
+            let row = &self.filed[std::mem::replace(&mut from, *start as usize)..*start as usize];
+            let entry = |index: &u32| &self.entries[*index as usize];
+            kept.extend(
+                row.iter()
+                    .filter(|own| !row.iter().any(|other| gives_way(entry(own), entry(other)))),
+            );
+            *start = kept.len() as u32;
+        }
+        self.filed = kept;
+    }
+
     /// The entries of `symbol`.
     #[inline]
     pub fn of(&self, symbol: Symbol) -> impl Iterator<Item = &T> + Clone {

@@ -30,6 +30,7 @@ mod notation;
 mod numbers;
 mod pack;
 mod sentence;
+mod sieve;
 mod source;
 mod transfer;
 mod translate;

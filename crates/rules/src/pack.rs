@@ -161,6 +161,8 @@ impl Rules {
             }
         }
         self.lexicon.finish();
+        self.grammar.finish();
+        self.meaning.iter_mut().chain(&mut self.transfer).for_each(Pass::finish);
         self.dictionary.finish();
         self.morphology.finish();
         Ok(())
@@ -198,7 +200,7 @@ pub struct Size {
 impl Pack {
     /// Compiles a pack.
     pub fn new(sources: Sources) -> Result<Pack, Error> {
-        let mut names = Names::default();
+        let mut names = Names::new(sources.files.iter().map(|file| file.text.len()).sum());
         Grammar::declare_functions(&mut names);
         let mut rules = Rules {
             lexicon: Lexicon::new(&sources.from),

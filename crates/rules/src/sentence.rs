@@ -10,6 +10,7 @@ use crate::frame::{Content, Frame};
 use crate::generation::{Letter, Word as Unspelt};
 use crate::notation::{Cost, IMPLIED, NOTHING, SILENT, VERBATIM};
 use crate::pack::Compiled;
+use crate::sieve::Memory;
 use crate::transfer::Firing;
 use crate::{Level, Word};
 
@@ -41,6 +42,7 @@ impl Sentence<'_> {
     pub fn translate(
         &self,
         choices: &mut Choices,
+        memory: &mut Memory,
         mut trace: Option<&mut Trace>,
     ) -> (Vec<Word>, Level, Cost) {
         let (rules, mut frame) = (&self.pack.rules, Frame::new(self.tokens.len()));
@@ -49,7 +51,7 @@ impl Sentence<'_> {
         let (level, cost) =
             Readout { chart, grammar, readings, choices, frame: &mut frame, tree }.run();
         for pass in &rules.meaning {
-            pass.run(&mut frame, trace.as_mut().map(|trace| &mut trace.meaning));
+            pass.run(&mut frame, memory, trace.as_mut().map(|trace| &mut trace.meaning));
         }
         frame.keep_only(self.pack.inventory.frame);
         trace.iter_mut().for_each(|trace| trace.frame = Some(frame.clone()));
@@ -59,7 +61,7 @@ impl Sentence<'_> {
             trace.as_mut().map(|trace| &mut trace.dictionary),
         );
         for pass in &rules.transfer {
-            pass.run(&mut frame, trace.as_mut().map(|trace| &mut trace.transfer));
+            pass.run(&mut frame, memory, trace.as_mut().map(|trace| &mut trace.transfer));
         }
         (self.generate(&frame, trace), level, cost)
     }

@@ -45,9 +45,9 @@ macro_rules! embed {
 const FRAME: Embedded = embed!["frame.txt"];
 const ENGLISH: Embedded = embed![
     "en/forms.txt",
-    "en/function-words.txt",
     "en/lexicon.txt",
     "en/irregular.txt",
+    "en/function-words.txt",
     "en/verbs.txt",
     "en/grammar.txt",
     "en/meaning.txt",

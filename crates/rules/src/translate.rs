@@ -13,6 +13,7 @@ use tolmach_corpus::{
 use crate::analysis::{Chart, LONGEST_PARSE, Words};
 use crate::choices::{Choices, cheapest_first};
 use crate::sentence::{Sentence, Trace};
+use crate::sieve::Memory;
 use crate::{Pack, Stages};
 
 /// How many readings of a sentence a ranker chooses among, if fewer are wanted.
@@ -102,7 +103,7 @@ impl Translation {
 }
 
 thread_local! {
-    static CHART: Cell<Chart> = Cell::default();
+    static WORKSPACE: Cell<(Chart, Memory)> = Cell::default();
 }
 
 impl Pack {
@@ -151,14 +152,15 @@ impl Pack {
     ) -> Vec<Translation> {
         let (readings, most) = (words.readings(piece.clone()), options.most.max(1));
         let wanted = if options.ranker.is_some() { most.max(RANKED) } else { most };
-        let mut chart = CHART.take();
-        chart.parse(&self.0.rules.grammar, &readings, piece.len(), wanted > 1);
+        let (mut chart, mut memory) = WORKSPACE.take();
+        memory.tidy();
+        chart.parse(&self.0.rules.grammar, &readings, piece.len(), wanted > 1, &mut memory);
         let (start, tokens) = (piece.start, &words.tokens[piece]);
         let sentence =
             Sentence { pack: &self.0, line, tokens, start, readings: &readings, chart: &chart };
-        let run = |choices: &mut Choices, extra_cost| {
+        let mut run = |choices: &mut Choices, extra_cost| {
             let mut trace = options.explain.then(Trace::default);
-            let (words, level, cost) = sentence.translate(choices, trace.as_mut());
+            let (words, level, cost) = sentence.translate(choices, &mut memory, trace.as_mut());
             let sentences = Vec::from_iter(trace.map(|trace| sentence.explain(trace, level)));
             Translation {
                 level,
@@ -182,7 +184,7 @@ impl Pack {
                 found.len() == wanted || tries / TRIES >= wanted
             });
         }
-        CHART.set(chart);
+        WORKSPACE.set((chart, memory));
         if let Some(ranker) = options.ranker {
             found.iter_mut().for_each(|reading| reading.ranking = ranker(&reading.words));
             found.sort_by(|a, b| b.score().total_cmp(&a.score()));

@@ -29,6 +29,8 @@ pub enum Stage {
     Pipeline,
     /// Each search at a range of beams, beside Moses2 and any other decoder
     Decode,
+    /// The built-in English-Turkish pack on the corpus's English, beside Apertium's English-Spanish
+    Rules,
 }
 
 impl Stage {
@@ -41,6 +43,7 @@ impl Stage {
             Stage::Decode => bench.decode.run(workshop, out).map(|()| Vec::new()),
             Stage::Lm => lm(workshop),
             Stage::Score => bench.score.run(workshop),
+            Stage::Rules => rules(workshop),
             Stage::Pipeline => pipeline(workshop),
         }
     }
@@ -89,6 +92,32 @@ fn sentences(workshop: &Workshop) -> Result<Vec<Row>> {
             ),
         ],
     )
+}
+
+/// Apertium has no released English-Turkish pair, so its pair from the same source stands in.
+fn rules(workshop: &Workshop) -> Result<Vec<Row>> {
+    /// Apertium takes minutes for a whole corpus.
+    const LINES: usize = 20_000;
+    let Ok(english) = workshop.read("train.en") else { return Ok(Vec::new()) };
+    let mut rows = Vec::new();
+    for (task, lines) in [("rules", LINES), ("rules start", 1)] {
+        let text: String = english.lines().take(lines).flat_map(|line| [line, "\n"]).collect();
+        std::fs::write(workshop.folder.join("rules.en"), &text)?;
+        let scripts = [
+            ("one thread", "tolmach translate en-tr rules.en --threads 1 > rules.tr"),
+            ("all threads", "tolmach translate en-tr rules.en > rules.tr"),
+            ("Apertium", "apertium -u eng-spa rules.en rules.es"),
+        ];
+        let words = text.split_whitespace().count() as f64;
+        rows.extend(workshop.race(task, &scripts)?.into_iter().map(|row| {
+            let speed = row.seconds.filter(|_| lines > 1).map(|seconds| words / seconds);
+            Row {
+                remark: speed.map_or(String::new(), |speed| format!("{speed:.0} words a second")),
+                ..row
+            }
+        }));
+    }
+    Ok(rows)
 }
 
 fn lm(workshop: &Workshop) -> Result<Vec<Row>> {

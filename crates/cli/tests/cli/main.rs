@@ -9,6 +9,7 @@ mod pages;
 #[cfg(unix)]
 mod pipes;
 mod resources;
+mod rules;
 mod sacrebleu;
 mod score;
 mod shared;
@@ -84,6 +85,13 @@ impl Sandbox {
         let log = String::from_utf8(output.stderr).unwrap();
         assert!(output.status.success(), "{arguments}: {log}");
         (String::from_utf8(output.stdout).unwrap(), log)
+    }
+
+    /// Standard error of a command that must fail.
+    fn failure(&self, arguments: &str, input: &str) -> String {
+        let output = self.output(arguments, input);
+        assert!(!output.status.success(), "{arguments}");
+        String::from_utf8(output.stderr).unwrap()
     }
 
     fn stdout(&self, arguments: &str) -> String {

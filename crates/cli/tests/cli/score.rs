@@ -19,12 +19,6 @@ fn json(sandbox: &Sandbox, arguments: &str) -> Value {
     serde_json::from_str(&sandbox.stdout(&format!("score --json {arguments}"))).unwrap()
 }
 
-fn failure(sandbox: &Sandbox, arguments: &str, input: &str) -> String {
-    let output = sandbox.output(arguments, input);
-    assert!(!output.status.success(), "{arguments}");
-    String::from_utf8(output.stderr).unwrap()
-}
-
 #[test]
 fn every_way_of_naming_the_files_gives_the_same_scores() {
     let sandbox = sandbox();
@@ -51,13 +45,11 @@ fn every_way_of_naming_the_files_gives_the_same_scores() {
         );
     }
     assert_eq!(sandbox.run("score -r a -r b -b -m bleu ter", &paste("x", "y")).0, expected);
-    assert!(failure(&sandbox, "score -r a", "a\tb\nc\nd\n").contains("line 2: expected 2 systems"));
-    assert!(
-        failure(&sandbox, "score x -r a -nr 2", "").contains("a, line 1: expected 2 references")
-    );
-    assert!(failure(&sandbox, "score x", "").contains("no reference"));
-    assert!(failure(&sandbox, "score x -r a -pbs", "").contains("at least two"));
-    assert!(failure(&sandbox, "score x -r a --report a", "").contains("also an input"));
+    assert!(sandbox.failure("score -r a", "a\tb\nc\nd\n").contains("line 2: expected 2 systems"));
+    assert!(sandbox.failure("score x -r a -nr 2", "").contains("a, line 1: expected 2 references"));
+    assert!(sandbox.failure("score x", "").contains("no reference"));
+    assert!(sandbox.failure("score x -r a -pbs", "").contains("at least two"));
+    assert!(sandbox.failure("score x -r a --report a", "").contains("also an input"));
 }
 
 #[test]
@@ -185,7 +177,7 @@ fn sgml_and_xml_are_matched_by_their_ids() {
         (SGML.replace(" id=1", ""), "no `id`"),
     ] {
         sandbox.write("bad", text);
-        let found = failure(&sandbox, "score bad -r ref.sgm", "");
+        let found = sandbox.failure("score bad -r ref.sgm", "");
         assert!(found.starts_with("error: bad: ") && found.contains(message), "{found}");
     }
 }
@@ -199,7 +191,7 @@ fn long_files_with_lines_of_other_sizes_stay_in_step() {
     sandbox.write("short", lines(""));
     sandbox.write("long", lines(&" ".repeat(30)));
     assert_eq!(sandbox.stdout("score short -r long -m wer bleu -b"), "0.00\t100.00\n");
-    let message = failure(&sandbox, "score short x -r long", "");
+    let message = sandbox.failure("score short x -r long", "");
     assert!(message.contains("long has 60000 lines but x has 3"), "{message}");
 }
 

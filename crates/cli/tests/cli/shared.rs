@@ -390,3 +390,99 @@ fn hindi_gains_from_its_parts_and_gets_words_and_forms_that_its_corpus_lacks() {
             && translates("misunderstandings", plural)
     );
 }
+
+/// UniMorph's tags as the Turkish pack's categories and features, for `pack inflect`.
+fn pack_features(tags: &[&str]) -> String {
+    let has = |tag| tags.contains(&tag);
+    let if_has = |tag, feature| if has(tag) { feature } else { "" };
+    let person = |digit: &str, number: &str| {
+        format!("{digit}{}", if number.starts_with('S') { "sg" } else { "pl" })
+    };
+    let clause = [if_has("NEG", "negative"), if_has("INTR", "asking")].join(" ");
+    let (number, copular) =
+        (if_has("PL", "plural"), if has("PST") { "was" } else { if_has("LGSPEC2", "evidential") });
+    match tags {
+        ["V", _, digit, number, ..] => {
+            let tense = match () {
+                () if has("FUT") => "will",
+                () if has("PROG") => &format!("continuous {copular}"),
+                () if has("PST") => "witnessed",
+                () => "aorist",
+            };
+            format!("V {tense} a{} {clause}", person(digit, number))
+        }
+        ["ADJ", _, _, digit, number, ..] => {
+            format!("Adj\tCopula a{} {copular} {clause}", person(digit, number))
+        }
+        ["N", "LGSPEC1", subject, ..] => {
+            format!(
+                "N {number}\tCopula a{} {copular} {number}",
+                person(&subject[..1], &subject[1..])
+            )
+        }
+        ["N", case, _, owner @ ..] => {
+            let cases = ["nominative", "accusative", "dative", "locative", "ablative", "genitive"];
+            let case = cases.iter().find(|name| name.starts_with(&case.to_lowercase())).unwrap();
+            let owner = owner
+                .first()
+                .map_or(String::new(), |tag| format!("p{}", person(&tag[3..4], &tag[4..])));
+            format!("N {number} {case} {owner}")
+        }
+        _ => panic!("{tags:?}"),
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_turkish_pack_inflects_as_unimorph_does() {
+    let (sandbox, text) =
+        (Sandbox::new(), Lines::read(&shared("data/inflection/tur.tsv.xz")).unwrap());
+    let rows: Vec<Vec<&str>> =
+        text.to_vec().into_iter().map(|row| row.split(['\t', ';']).collect()).collect();
+    // Some tables have the first person singular's forms under the third plural's tag: `gemim` as PSS3P.
+    let is_mislabelled = |row: &[&str]| {
+        row.ends_with(&["SG", "PSS3P"]) && !["ları", "leri"].iter().any(|own| row[1].contains(own))
+    };
+    sandbox.write(
+        "cells",
+        String::from_iter(
+            rows.iter().map(|row| format!("{}\t{}\n", row[0], pack_features(&row[2..]))),
+        ),
+    );
+    let forms = sandbox.stdout("pack inflect en-tr cells");
+    for (part, least) in [("N", 97.0), ("V", 93.0), ("ADJ", 97.0)] {
+        let own = Vec::from_iter(rows.iter().zip(forms.lines()).filter(|(row, _)| row[2] == part));
+        let right = own.iter().filter(|(row, form)| row[1].trim_end_matches('?') == *form).count();
+        let faulty = own.iter().filter(|(row, _)| is_mislabelled(row)).count();
+        let [of_all, of_sound] =
+            [0, faulty].map(|less| 100.0 * right as f64 / (own.len() - less) as f64);
+        println!(
+            "{part}: {right} of {} forms, {of_all:.2}%; without {faulty} mislabelled, {of_sound:.2}%",
+            own.len()
+        );
+        assert!(of_sound >= least);
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_turkish_pack_translates_short_sentences() {
+    let sandbox = Sandbox::new();
+    let objects = run_in("data/short-en-tr", "translate en-tr dev.en --json", None);
+    let objects =
+        Vec::from_iter(objects.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()));
+    let parsed = objects.iter().filter(|object| object["level"] == "full").count();
+    sandbox.write(
+        "out",
+        String::from_iter(
+            objects.iter().flat_map(|own| [own["translation"].as_str().unwrap(), "\n"]),
+        ),
+    );
+    let arguments =
+        "score --ref dev.tr.0 --ref dev.tr.1 --ref dev.tr.2 --ref dev.tr.3 --metric chrf --json";
+    let scores: Value =
+        serde_json::from_str(&run_in("data/short-en-tr", arguments, Some(&sandbox.path("out"))))
+            .unwrap();
+    println!("chrF {}, {parsed} of {} parsed", scores[0]["score"], objects.len());
+    assert!(scores[0]["score"].as_f64().unwrap() >= 65.0 && 100 * parsed >= 95 * objects.len());
+}

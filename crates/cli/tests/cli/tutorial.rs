@@ -1,4 +1,4 @@
-//! The tutorial's commands print what the tutorial says.
+//! The commands of the tutorials print what the tutorials say.
 
 use std::path::Path;
 use std::process::Command;
@@ -7,7 +7,22 @@ use crate::{Sandbox, repository};
 
 #[test]
 fn the_tutorial_is_true() {
-    let page = std::fs::read_to_string(repository().join("docs/tutorial.md")).unwrap();
+    assert!(run_page("tutorial.md") >= 10);
+}
+
+#[test]
+fn the_tutorial_of_a_second_target_language_is_true() {
+    assert!(run_page("new-pack.md") >= 10);
+}
+
+#[test]
+fn the_page_on_rules_is_true() {
+    assert!(run_page("rules.md") >= 5);
+}
+
+/// Gives the number of steps that were checked.
+fn run_page(name: &str) -> usize {
+    let page = std::fs::read_to_string(repository().join("docs").join(name)).unwrap();
     let sandbox = Sandbox(tempfile::tempdir().unwrap());
     let programs = Path::new(env!("CARGO_BIN_EXE_tolmach")).parent().unwrap();
     let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
@@ -42,5 +57,5 @@ fn the_tutorial_is_true() {
             checked += 1;
         }
     }
-    assert!(checked >= 10);
+    checked
 }

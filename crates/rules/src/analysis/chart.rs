@@ -6,6 +6,7 @@ use crate::features::Features;
 use crate::notation::{
     Category, Cost, FINAL, INITIAL, NOTHING, SENTENCE, SEPARABLE, Symbol, TOKEN,
 };
+use crate::sieve::{Answer, Memory, set_bits};
 
 /// A phrase is dropped if one of its category over the same words costs this much less.
 const BEAM: Cost = 8;
@@ -29,6 +30,8 @@ pub(super) struct Item {
     pub edge: u32,
     /// The item before it with the same end and category.
     previous: ItemId,
+    /// Which daughters it can be.
+    fits: Answer,
     /// The reading of its head word.
     head: u16,
     pub category: Category,
@@ -66,6 +69,8 @@ pub(crate) struct Chart {
     cells: Vec<Cell>,
     /// By end and category, the last of the items that were kept.
     last: Vec<[ItemId; u64::BITS as usize]>,
+    /// By end, a bit for each rule that has one daughter, or whose last but one ends there.
+    waiting: Vec<u64>,
     length: u8,
     keeps_all_edges: bool,
 }
@@ -86,12 +91,15 @@ impl Chart {
         readings: &[Reading],
         length: usize,
         keeps_all_edges: bool,
+        memory: &mut Memory,
     ) {
         self.items.clear();
         self.edges.clear();
         self.cells.resize_with(LONGEST_PARSE, Cell::default);
         self.last.clear();
         self.last.resize(length + 1, [NONE; _]);
+        self.waiting.clear();
+        (0..=length).for_each(|_| self.waiting.extend(&grammar.unary));
         (self.length, self.keeps_all_edges) = (length as u8, keeps_all_edges);
         let input = Input { grammar, readings };
         for end in 1..=self.length {
@@ -99,11 +107,22 @@ impl Chart {
             {
                 let Reading { features, lemma, cost, category, .. } = *reading;
                 let (start, edge, previous) = (reading.tokens.start, NONE, NONE);
-                let item =
-                    Item { features, lemma, cost, edge, previous, head, category, start, end };
+                let fits = Answer::default();
+                let item = Item {
+                    features,
+                    lemma,
+                    cost,
+                    edge,
+                    previous,
+                    fits,
+                    head,
+                    category,
+                    start,
+                    end,
+                };
                 self.add(item, Source::Reading(head));
             }
-            (0..end).rev().for_each(|start| self.settle(input, start as usize));
+            (0..end).rev().for_each(|start| self.settle(input, start as usize, memory));
         }
     }
 
@@ -142,7 +161,7 @@ impl Chart {
     }
 
     /// Uses the items of a cell, the cheapest first, since rules with one daughter add to it.
-    fn settle(&mut self, input: Input, start: usize) {
+    fn settle(&mut self, input: Input, start: usize, memory: &mut Memory) {
         if self.cells[start].items.is_empty() {
             return;
         }
@@ -168,25 +187,29 @@ impl Chart {
             }
             kept[category] += 1;
             item.previous = std::mem::replace(&mut self.last[item.end as usize][category], id);
-            self.use_as_last(input, id);
+            item.fits = input.grammar.sieve.sift(
+                memory,
+                [NOTHING, item.lemma],
+                item.category,
+                item.features,
+            );
+            self.use_item(input, id, memory);
         }
         self.cells[start].items.clear();
         self.cells[start].settled = 0;
     }
 
-    fn use_as_last(&mut self, input: Input, id: ItemId) {
-        let item = self.items[id as usize];
-        for &number in input.grammar.by_last.get(item.category as usize).into_iter().flatten() {
-            let daughters = &input.grammar.rules[number as usize].daughters;
-            let at = daughters.len() - 1;
-            if at > 0 && self.last[item.start as usize][daughters[at - 1].category as usize] == NONE
-            {
-                continue;
-            }
-            if daughters[at].test.accepts(item.lemma, item.category, item.features) {
-                let mut found = [NONE; MOST_DAUGHTERS];
+    /// Ends the rules that were waiting for an item, and has those wait that it is the last but one of.
+    fn use_item(&mut self, input: Input, id: ItemId, memory: &Memory) {
+        let (Item { fits, start, end, .. }, words) =
+            (self.items[id as usize], input.grammar.unary.len());
+        for index in 0..words {
+            self.waiting[end as usize * words + index] |= memory.word(fits, words + index);
+            let ready = memory.word(fits, index) & self.waiting[start as usize * words + index];
+            for number in set_bits(ready, index) {
+                let (at, mut found) = (input.grammar.rules[number].daughters.len() - 1, [NONE; _]);
                 found[at] = id;
-                self.extend(input, number, at, &mut found);
+                self.extend(input, number as u16, at, &mut found, memory);
             }
         }
     }
@@ -198,6 +221,7 @@ impl Chart {
         number: u16,
         at: usize,
         found: &mut [ItemId; MOST_DAUGHTERS],
+        memory: &Memory,
     ) {
         let rule = &input.grammar.rules[number as usize];
         let Some(before) = at.checked_sub(1) else {
@@ -211,9 +235,13 @@ impl Chart {
         let mut id = self.last[start as usize][daughter.category as usize];
         while let Some(item) = self.items.get(id as usize) {
             let previous = item.previous;
-            if daughter.test.accepts(item.lemma, item.category, item.features) {
+            let fits = match before + 2 == rule.daughters.len() {
+                true => memory.passes(item.fits, 64 * input.grammar.unary.len() + number as usize),
+                false => daughter.test.accepts(item.lemma, item.category, item.features),
+            };
+            if fits {
                 found[before] = id;
-                self.extend(input, number, before, found);
+                self.extend(input, number, before, found, memory);
             }
             id = previous;
         }

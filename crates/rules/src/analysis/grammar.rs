@@ -4,6 +4,7 @@ use crate::features::{Features, Update};
 use crate::notation::{
     Category, Cost, FRAGMENT, GAP, Line, NOTHING, Names, Parsed, Place, Symbol, TOKEN, Test,
 };
+use crate::sieve::Sieve;
 
 pub(super) const MOST_DAUGHTERS: usize = 5;
 
@@ -63,8 +64,10 @@ pub(super) struct Rule {
 #[derive(Debug, Default)]
 pub(crate) struct Grammar {
     pub(super) rules: Vec<Rule>,
-    /// Indices of rules, by the category of their last daughter.
-    pub(super) by_last: Vec<Vec<u16>>,
+    /// Tests the last daughter of each rule, and then from a word of its own the one before that.
+    pub(super) sieve: Sieve,
+    /// A bit for each rule with one daughter.
+    pub(super) unary: Vec<u64>,
     pub(super) fragments: Vec<u16>,
     /// A daughter other than the head has one of these only if its rule speaks of it.
     pub guarded: Features,
@@ -100,10 +103,24 @@ impl Grammar {
             _ => return Err("a daughter has one role".into()),
         };
         if function != Function::Head {
-            let named = test.condition.any.iter().fold(test.condition.all, |all, &any| all | any);
-            test.condition.none |= self.guarded.without(named | lifted);
+            test.condition.none |= self.guarded.without(test.condition.wanted() | lifted);
         }
         Ok(Daughter { test, category, function, is_selected, lifted, marks })
+    }
+
+    pub fn finish(&mut self) {
+        let words = self.rules.len().div_ceil(64);
+        let test = |index: usize| {
+            let rule =
+                self.rules.get(index % (64 * words)).filter(|rule| rule.category != FRAGMENT)?;
+            let daughter = rule.daughters.iter().nth_back(index / (64 * words))?;
+            Some(Test { roles: Vec::new(), ..daughter.test.clone() })
+        };
+        self.sieve = Sieve::new((0..2 * 64 * words).map(test).collect());
+        let unary = |rules: &[Rule]| {
+            rules.iter().rfold(0, |word, rule| word << 1 | u64::from(rule.daughters.len() == 1))
+        };
+        self.unary = self.rules.chunks(64).map(unary).collect();
     }
 
     pub fn read_rule(&mut self, line: &mut Line) -> Parsed<()> {
@@ -128,11 +145,10 @@ impl Grammar {
             return Err("a rule with one daughter cannot cost less than 0".into());
         }
         let number = u16::try_from(self.rules.len()).map_err(|_| "there are too many rules")?;
-        self.by_last.resize(u64::BITS as usize, Vec::new());
         match (category, &daughters[..]) {
             (FRAGMENT, [_]) => self.fragments.push(number),
             (FRAGMENT, _) => return Err("a Fragment has one daughter".into()),
-            (_, all) => self.by_last[all[all.len() - 1].category as usize].push(number),
+            _ => {}
         }
         let head = daughters.iter().position(|daughter| daughter.function == Function::Head);
         self.rules.push(Rule { category, update, daughters, gap, head, cost, place: line.place });

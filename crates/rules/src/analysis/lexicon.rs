@@ -49,6 +49,7 @@ pub(crate) struct Entry {
     pub particle: Symbol,
     /// The prepositions that it selects.
     pub partners: Box<[Symbol]>,
+    file: u32,
 }
 
 /// What a form adds to its lemma.
@@ -60,6 +61,8 @@ pub(super) struct Inflection {
     pub cost: Cost,
     /// Of an irregular form, which need not be its lemma's: `me` and `I`.
     pub case: Option<Case>,
+    /// The lemma of several words that an irregular form stands for as a whole, if it does.
+    pub expression: Symbol,
 }
 
 /// `went = go V [preterite]`.
@@ -176,15 +179,30 @@ impl Lexicon {
         category: Category,
         names: &mut Names,
     ) -> Parsed<Entry> {
-        let (spelling, particle, features) = match text.split_once(APART) {
-            Some((verb, particle)) => {
-                let [own, particle] = [verb, particle].map(|w| names.symbols.number(w.to_owned()));
-                (self.spelling(verb, own, names)?, particle, SEPARABLE)
-            }
-            None => (self.spelling(text, lemma, names)?, NOTHING, Features::NONE),
-        };
+        let (spelling, particle, features) =
+            match text.contains('.').then(|| text.split_once(APART)).flatten() {
+                Some((_, particle)) if particle.contains(' ') => {
+                    return Err("only one word can follow `...`".into());
+                }
+                Some((verb, particle)) => {
+                    let [own, particle] =
+                        [verb, particle].map(|w| names.symbols.number(w.to_owned()));
+                    (self.spelling(verb, own, names)?, particle, SEPARABLE)
+                }
+                None => (self.spelling(text, lemma, names)?, NOTHING, Features::NONE),
+            };
         let (case, partners) = (Case::of(text), [].into());
-        Ok(Entry { spelling, case, lemma, category, features, cost: 0, particle, partners })
+        Ok(Entry {
+            spelling,
+            case,
+            lemma,
+            category,
+            features,
+            cost: 0,
+            particle,
+            partners,
+            file: 0,
+        })
     }
 
     pub fn read_entry(&mut self, line: &mut Line) -> Parsed<()> {
@@ -193,14 +211,18 @@ impl Lexicon {
         if line.take("=") {
             let spelling = self.spelling(&text, symbol, line.names)?;
             let lemma = line.phrase()?.ok_or_else(|| line.expected("its lemma"))?;
-            let lemma = line.symbol(self.key(&lemma).into_owned());
+            let whole = line.symbol(lemma.clone());
+            let Spelling { first: lemma, rest } = self.spelling(&lemma, whole, line.names)?;
             let (category, update, cost) = (line.category()?, line.update()?, line.cost()?);
+            let (case, expression) =
+                (Some(Case::of(&text)), if rest.is_empty() { NOTHING } else { whole });
             let inflection = Inflection {
                 category,
                 condition: Condition::default(),
                 update,
                 cost,
-                case: Some(Case::of(&text)),
+                case,
+                expression,
             };
             self.irregular.push(Irregular { spelling, lemma, inflection });
             return Ok(());
@@ -217,7 +239,7 @@ impl Lexicon {
                 }
             }
         }
-        self.entries.push(Entry { partners: partners.into(), ..entry });
+        self.entries.push(Entry { partners: partners.into(), file: line.place.file, ..entry });
         Ok(())
     }
 
@@ -236,6 +258,7 @@ impl Lexicon {
             update: line.update()?,
             cost: line.cost()?,
             case: None,
+            expression: NOTHING,
         };
         match written.is_empty() {
             true => self.bare.push(inflection),
@@ -302,6 +325,11 @@ impl Lexicon {
 
     pub fn finish(&mut self) {
         self.entries.file(|entry| (entry.spelling.first, ()));
+        // A later file replaces what an earlier one says of a lemma.
+        self.entries.unfile(|entry, other| {
+            (entry.lemma, entry.category) == (other.lemma, other.category)
+                && entry.file < other.file
+        });
         self.irregular.file(|form| (form.spelling.first, ()));
     }
 }

@@ -16,6 +16,12 @@ const MISSING_CAPITAL: Cost = 6;
 /// What an expression saves for each word after its first.
 const EXPRESSION_BONUS: Cost = 3;
 
+/// As `starts_with`, whose call to `memcmp` is slow for so few words, and slowest for none.
+#[inline]
+fn begins(symbols: &[Symbol], start: &[Symbol]) -> bool {
+    symbols.len() >= start.len() && symbols.iter().zip(start).all(|(a, b)| a == b)
+}
+
 /// One way to take some tokens.
 #[derive(Clone, Debug)]
 pub(crate) struct Reading<'p> {
@@ -139,7 +145,7 @@ impl<'p, 'a> Words<'p, 'a> {
         for at in 0..self.tokens.len() {
             self.forms.extend(&regular[start..self.form_ends[at]]);
             for form in self.lexicon.irregular.of(self.symbols[at]) {
-                if self.symbols[at + 1..].starts_with(&form.spelling.rest) {
+                if begins(&self.symbols[at + 1..], &form.spelling.rest) {
                     let (tokens, inflection) = (1 + form.spelling.rest.len(), &form.inflection);
                     self.forms.push(Form { lemma: form.lemma, tokens, inflection });
                 }
@@ -181,7 +187,8 @@ impl<'p, 'a> Words<'p, 'a> {
                         (Case::Small, Case::Capitals) if !self.is_headline => NEEDLESS_CAPITAL,
                         _ => 0,
                     };
-                let words = entry.spelling.rest.len() + usize::from(entry.particle != NOTHING);
+                let words = entry.spelling.rest.len().min(tokens - 1)
+                    + usize::from(entry.particle != NOTHING);
                 readings.push(Reading {
                     tokens: start..start + tokens as u8,
                     lemma: entry.lemma,
@@ -238,12 +245,12 @@ impl<'p, 'a> Words<'p, 'a> {
         };
         for entry in lexicon.entries.of(symbols[at]) {
             let rest = &*entry.spelling.rest;
-            if symbols[at + 1..].starts_with(rest) {
+            if begins(&symbols[at + 1..], rest) {
                 offer(entry, 1 + rest.len(), lexicon.bare.iter().find(|bare| fits(bare, entry)));
             } else if let [middle @ .., last] = rest
                 && !inflects_first(entry)
                 && at + rest.len() < end
-                && symbols[at + 1..].starts_with(middle)
+                && begins(&symbols[at + 1..], middle)
             {
                 for form in self.forms(at + rest.len()) {
                     if form.lemma == *last && form.tokens == 1 && fits(form.inflection, entry) {
@@ -254,9 +261,13 @@ impl<'p, 'a> Words<'p, 'a> {
         }
         for form in self.forms(at).iter().filter(|form| at + form.tokens <= end) {
             for entry in lexicon.entries.of(form.lemma) {
-                if fits(form.inflection, entry)
+                if form.inflection.expression != NOTHING {
+                    if form.inflection.expression == entry.lemma && fits(form.inflection, entry) {
+                        offer(entry, form.tokens, Some(form.inflection));
+                    }
+                } else if fits(form.inflection, entry)
                     && inflects_first(entry)
-                    && symbols[at + form.tokens..].starts_with(&entry.spelling.rest)
+                    && begins(&symbols[at + form.tokens..], &entry.spelling.rest)
                 {
                     offer(entry, form.tokens + entry.spelling.rest.len(), Some(form.inflection));
                 }

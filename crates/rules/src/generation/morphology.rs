@@ -147,10 +147,10 @@ impl Morphology {
         (category, mut features): (Category, Features),
         symbol: impl Fn(&str) -> Option<Symbol>,
     ) {
-        let listed = |start: usize| {
-            let fits = |stem: &&Stem| stem.test.accepts(NOTHING, category, features);
-            Some((start, self.stems.of(symbol(&lemma[start..])?).find(fits)?))
+        let entry = |text: &str, features| {
+            self.stems.of(symbol(text)?).find(|stem| stem.test.accepts(NOTHING, category, features))
         };
+        let listed = |start: usize| Some((start, entry(&lemma[start..], features)?));
         let found = listed(0).or_else(|| listed(lemma.rfind(' ')? + 1));
         features = found.map_or(features, |(_, stem)| stem.update.apply(features));
         let letters = &mut word.letters;
@@ -165,6 +165,17 @@ impl Morphology {
             None => {
                 letters.extend(lemma.chars().map(|c| self.alphabet.letter(c)));
                 self.citation.at_end(letters, category, &mut features);
+                // What is left of an expression's last word may be listed: güneş saati and saat.
+                if let Some(space) = letters
+                    .iter()
+                    .rposition(|letter| letter.text == ' ')
+                    .filter(|_| found.is_none())
+                {
+                    let last =
+                        String::from_iter(letters[space + 1..].iter().map(|letter| letter.text));
+                    let own = entry(&last, features).filter(|stem| stem.text.is_none());
+                    features = own.map_or(features, |stem| stem.update.apply(features));
+                }
             }
         }
         (word.category, word.features, word.has_suffix) = (category, features, false);

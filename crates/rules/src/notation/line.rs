@@ -25,16 +25,15 @@ pub(crate) struct Names<'a> {
     pub doubtful_roles: Vec<(Symbol, Place)>,
 }
 
-impl Default for Names<'_> {
-    fn default() -> Self {
-        let mut symbols = Numbering::default();
+impl Names<'_> {
+    /// With room for the words of so many bytes of text.
+    pub fn new(bytes: usize) -> Self {
+        let mut symbols = Numbering::with_capacity(bytes / 40);
         symbols.number("");
         let (inventory, roles) = Default::default();
         Names { inventory, symbols, roles, doubtful_roles: Vec::new() }
     }
-}
 
-impl Names<'_> {
     pub fn finish(self) -> (Vocabulary, Inventory) {
         (self.symbols.finish(), self.inventory)
     }
@@ -50,7 +49,26 @@ pub(crate) struct Line<'a, 'n> {
 
 #[inline]
 fn ends_word(c: char) -> bool {
-    !c.is_ascii_alphanumeric() && (c.is_whitespace() || "()[],:;|=^~!$&\"@<>".contains(c))
+    matches!(
+        c,
+        '(' | ')'
+            | '['
+            | ']'
+            | ','
+            | ':'
+            | ';'
+            | '|'
+            | '='
+            | '^'
+            | '~'
+            | '!'
+            | '$'
+            | '&'
+            | '"'
+            | '@'
+            | '<'
+            | '>'
+    ) || c.is_whitespace()
 }
 
 impl<'a, 'n> Line<'a, 'n> {
@@ -136,17 +154,18 @@ impl<'a, 'n> Line<'a, 'n> {
         if let Some(text) = self.quoted()? {
             return Ok(Some(text.into()));
         }
-        let mut phrase: Option<Cow<str>> = None;
+        let (all, mut length, mut is_tidy) = (self.rest, 0, true);
         while let Some(word) =
             self.peek_word().filter(|word| self.names.inventory.category(word).is_none())
         {
-            self.advance(word.len());
-            match &mut phrase {
-                Some(phrase) => phrase.to_mut().extend([" ", word]),
-                None => phrase = Some(word.into()),
-            }
+            let start = all.len() - self.rest.len();
+            is_tidy &= length == 0 || &all[length..start] == " ";
+            length = start + self.advance(word.len()).len();
         }
-        Ok(phrase)
+        Ok((length > 0).then(|| match is_tidy {
+            true => all[..length].into(),
+            false => Vec::from_iter(all[..length].split_whitespace()).join(" ").into(),
+        }))
     }
 
     pub fn symbol(&mut self, text: impl Into<Cow<'a, str>>) -> Symbol {

@@ -53,8 +53,13 @@ impl Test {
         self.categories >> category & 1 == 1
     }
 
-    /// Whether all but the role fit.
     #[inline]
+    pub fn has_role(&self, role: Symbol) -> bool {
+        self.roles.is_empty() || self.roles.contains(&role)
+    }
+
+    /// Whether all but the role fit.
+    #[inline(always)]
     pub fn accepts(&self, lemma: Symbol, category: Category, features: Features) -> bool {
         self.allows(category)
             && (self.lemmas.is_empty() || self.lemmas.contains(&lemma))

@@ -3,7 +3,7 @@
 use super::pattern::{Bindings, DEEPEST, Pattern, Variables};
 use crate::features::{Features, Update};
 use crate::frame::{Content, Frame, NodeId};
-use crate::notation::{Category, Line, NOTHING, Parsed, Side, Symbol};
+use crate::notation::{Category, IMPLIED, Line, NOTHING, Parsed, Side, Symbol};
 
 /// `$name`.
 #[derive(Clone, Copy, Debug)]
@@ -194,23 +194,30 @@ impl Application<'_> {
     }
 
     fn below(&mut self, change: &Change, parent: NodeId) {
-        let position = self.frame[parent].content.position;
+        let Content { position, features, .. } = self.frame[parent].content;
+        let is_there = |&id: &NodeId| self.frame.is_within(id, Frame::TOP);
         let content = match change.origin {
             Origin::Given | Origin::Existing => {
                 let has_role = |&child: &NodeId| self.frame[child].role == change.role;
                 let children: Vec<NodeId> = self.frame.children(parent).filter(has_role).collect();
                 return children.into_iter().for_each(|child| self.edit(change, child));
             }
-            Origin::Found(other) | Origin::Moved(other) | Origin::Joined(other) => {
+            Origin::Moved(other) | Origin::Joined(other) => {
                 if let Some(id) = self.find(other) {
-                    if !matches!(change.origin, Origin::Found(_)) {
-                        self.frame.attach(id, parent);
-                    }
+                    self.frame.attach(id, parent);
                     self.edit(change, id);
                 }
                 return;
             }
-            Origin::New => Some(Content::empty(position)),
+            Origin::Found(other) if let Some(id) = self.find(other).filter(is_there) => {
+                return self.edit(change, id);
+            }
+            // The one that was found has been removed, and only a word makes a new one.
+            Origin::Found(_) if change.word == NOTHING => None,
+            // What is added to a word that is not said is not said either.
+            Origin::New | Origin::Found(_) => {
+                Some(Content { features: features & IMPLIED, ..Content::empty(position) })
+            }
             Origin::Copied(other) => self.find(other).map(|other| self.frame[other].content),
         };
         if let Some(content) = content.filter(|_| self.frame.has_room()) {

@@ -6,7 +6,7 @@ use super::Firing;
 use super::change::Change;
 use super::pattern::{Bindings, Pattern, Variables};
 use crate::choices::Choices;
-use crate::frame::Frame;
+use crate::frame::{Content, Frame, NodeId};
 use crate::index::Index;
 use crate::notation::{
     Category, Cost, IMPLIED, Line, NOTHING, Parsed, Place, SILENT, Symbol, Test, UNTRANSLATED,
@@ -84,30 +84,44 @@ impl Dictionary {
         mut fired: Option<&mut Vec<Firing>>,
     ) {
         frame.each_node(|frame, id| {
-            let content = frame[id].content;
-            // Its head's entry may have chosen for it.
-            if content.word != NOTHING || content.features.intersects(IMPLIED) {
-                return;
-            }
-            let mut senses = self.senses.of(content.concept).filter_map(|sense| {
-                let mut bindings = Bindings::default();
-                let fits = |context: &Pattern| context.matches(frame, id, &mut bindings);
-                (sense.category == content.category && sense.context.as_deref().is_none_or(fits))
-                    .then_some((sense, bindings))
-            });
-            let others = senses.clone().skip(1).zip(1..).map(|(_, rank)| rank * NEXT_SENSE);
-            let chosen = senses.nth(choices.choose(others));
-            drop(senses);
-            let Some((sense, bindings)) = chosen else {
-                match content.reading {
-                    Some(_) => frame[id].content.features |= UNTRANSLATED,
-                    None => frame[id].content.word = SILENT,
+            // A second time if the entry has put a dependent in its place.
+            for _ in 0..2 {
+                let Content { word, features, concept, .. } = frame[id].content;
+                // Its head's entry may have chosen for it.
+                if word != NOTHING || features.intersects(IMPLIED) {
+                    return;
                 }
-                return;
-            };
-            frame[id].content.word = sense.word;
-            sense.change.iter().for_each(|change| change.apply(frame, id, &bindings));
-            fired.iter_mut().for_each(|fired| fired.push((sense.place, frame[id].content)));
+                let Some((sense, bindings)) = self.choose(frame, id, choices) else { break };
+                frame[id].content.word = sense.word;
+                sense.change.iter().for_each(|change| change.apply(frame, id, &bindings));
+                fired.iter_mut().for_each(|fired| fired.push((sense.place, frame[id].content)));
+                if frame[id].content.concept == concept {
+                    break;
+                }
+            }
+            let content = &mut frame[id].content;
+            match content.reading {
+                _ if content.word != NOTHING => {}
+                Some(_) => content.features |= UNTRANSLATED,
+                None => content.word = SILENT,
+            }
         });
+    }
+
+    fn choose(
+        &self,
+        frame: &Frame,
+        id: NodeId,
+        choices: &mut Choices,
+    ) -> Option<(&Sense, Bindings)> {
+        let content = &frame[id].content;
+        let mut senses = self.senses.of(content.concept).filter_map(|sense| {
+            let mut bindings = Bindings::default();
+            let fits = |context: &Pattern| context.matches(frame, id, &mut bindings);
+            (sense.category == content.category && sense.context.as_deref().is_none_or(fits))
+                .then_some((sense, bindings))
+        });
+        let others = senses.clone().skip(1).zip(1..).map(|(_, rank)| rank * NEXT_SENSE);
+        senses.nth(choices.choose(others))
     }
 }

@@ -94,6 +94,14 @@ impl Pattern {
             || !self.neighbours.is_empty()
     }
 
+    /// A bit for each role, one of which a dependent must have.
+    pub(super) fn needed_roles(&self) -> Option<u64> {
+        let is_needed = |own: &&Neighbour| own.link == Link::Child && !own.is_absent;
+        let mut roles = self.neighbours.iter().filter(is_needed).map(|own| &own.pattern.test.roles);
+        let roles = roles.rfind(|roles| !roles.is_empty())?;
+        Some(roles.iter().fold(0, |all, &role| all | role_bit(role)))
+    }
+
     /// Its role, if it asks for nothing else.
     pub fn bare_role(&self) -> Option<Symbol> {
         let Test { roles, lemmas, categories, condition } = &self.test;
@@ -107,15 +115,21 @@ impl Pattern {
         self.matches(frame, id, &mut Bindings::default())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn matches(&self, frame: &Frame, id: NodeId, bindings: &mut Bindings) -> bool {
         let (node, test) = (&frame[id], &self.test);
-        (test.roles.is_empty() || test.roles.contains(&node.role))
+        test.has_role(node.role)
             && test.accepts(node.content.concept, node.content.category, node.content.features)
             && self.matches_around(frame, id, bindings)
     }
 
-    fn matches_around(&self, frame: &Frame, id: NodeId, bindings: &mut Bindings) -> bool {
+    /// Whether the neighbours fit of a node that has passed its test.
+    pub(super) fn matches_around(
+        &self,
+        frame: &Frame,
+        id: NodeId,
+        bindings: &mut Bindings,
+    ) -> bool {
         for &variable in self.variables.iter().flatten() {
             bindings[variable as usize] = Some(id);
         }
@@ -130,4 +144,10 @@ impl Pattern {
             is_there != *is_absent
         })
     }
+}
+
+/// Several roles share a bit, so a clear one rules a role out and a set one proves nothing.
+#[inline]
+pub(super) fn role_bit(role: Symbol) -> u64 {
+    1 << (role % 64)
 }
