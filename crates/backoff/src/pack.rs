@@ -26,7 +26,7 @@ pub fn offer_from_pack(
     kind: usize,
     offers: &mut Vec<Offer>,
 ) {
-    let is_rare = |at: usize| familiarity[at] <= RARE && words[at].contains(char::is_alphanumeric);
+    let is_rare = |at: usize| familiarity[at] <= RARE && words[at].starts_with(char::is_alphabetic);
     if !(0..words.len()).any(is_rare) {
         return;
     }

@@ -83,3 +83,9 @@ pub fn run(threads: &Threads, work: impl FnOnce() -> anyhow::Result<()>) -> Exit
     progress::say(format_args!("error: {error:#}"));
     ExitCode::FAILURE
 }
+
+/// For a command that touches little memory, where clearing huge pages can take longer than all the rest.
+fn use_small_pages() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
+}

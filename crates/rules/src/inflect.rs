@@ -1,14 +1,13 @@
 //! The target's morphology by itself.
 
 use crate::Pack;
+use crate::features::Features;
 use crate::generation::Word;
 use crate::notation::Side;
 
 impl Pack {
     /// The form of a lemma of the target. Each of `parts` is a category and then features, as in
     /// `["N", "plural", "dative"]`: the first describes the word itself, and any others its clitics.
-    ///
-    /// The error names what the pack does not declare.
     pub fn inflect<'a>(
         &self,
         lemma: &str,
@@ -21,13 +20,20 @@ impl Pack {
             let name = names.next().unwrap_or("");
             let unknown = |name: &str| crate::Error::Undeclared(name.to_owned());
             let category = inventory.category(name).ok_or_else(|| unknown(name))?;
-            let features =
-                names.try_fold(Default::default(), |all: crate::features::Features, name| {
-                    inventory
-                        .named(Side::Target, name)
-                        .map(|own| all | own.features)
-                        .map_err(|_| unknown(name))
-                })?;
+            let mut features = Features::NONE;
+            for name in names {
+                // An explanation prints `case=dative`.
+                let named = inventory.named(Side::Target, name.rsplit('=').next().unwrap_or(name));
+                let named =
+                    named.ok().filter(|own| own.group.is_some()).ok_or_else(|| unknown(name))?;
+                if named
+                    .group
+                    .is_some_and(|group| features.intersects(group.without(named.features)))
+                {
+                    return Err(crate::Error::Conflict(name.to_owned()));
+                }
+                features |= named.features;
+            }
             match at {
                 0 => morphology.stem(&mut word, lemma, (category, features), |text| {
                     self.0.vocabulary.id(text)

@@ -32,6 +32,7 @@ mod pack;
 mod sentence;
 mod sieve;
 mod source;
+mod text;
 mod transfer;
 mod translate;
 
@@ -40,7 +41,7 @@ pub use pack::{Pack, Size};
 pub use source::{File, Sources};
 pub use translate::{Level, Options, Ranker, Translation, Word};
 
-/// Why a pack cannot be compiled.
+/// Why a pack cannot be compiled, or a word inflected.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs)]
 pub enum Error {
@@ -50,6 +51,8 @@ pub enum Error {
     NotBuiltIn { name: String, known: String },
     #[error("the pack has no category or feature `{0}`")]
     Undeclared(String),
+    #[error("`{0}` cannot go with an earlier feature of its group")]
+    Conflict(String),
     #[error(transparent)]
     Read(#[from] tolmach_corpus::ReadError),
 }

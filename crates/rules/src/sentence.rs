@@ -129,12 +129,41 @@ impl Sentence<'_> {
             }
             let source =
                 self.tokens_of(host).map(|own| self.start + own.start..self.start + own.end);
-            let word = |text: String| Word { text, source: source.clone(), is_copied };
+            let word = |text: String| Word {
+                text,
+                source: source.clone(),
+                is_copied,
+                takes_capital: false,
+            };
             match text.contains(' ') {
                 true => words.extend(text.split_whitespace().map(String::from).map(word)),
                 false => words.extend((!text.is_empty()).then(|| word(text))),
             }
         }
+        self.mark_capitals(&mut words);
         words
+    }
+
+    fn mark_capitals(&self, words: &mut [Word]) {
+        let is_word = |text: &str| text.contains(char::is_alphanumeric) && !text.starts_with('<');
+        let is_capital_from = |at: usize| {
+            let first = self.tokens[at..].iter().find(|token| is_word(&token.text));
+            first.is_some_and(|first| !first.text.starts_with(char::is_lowercase))
+        };
+        let mut is_due = is_capital_from(0);
+        for word in words {
+            if is_word(&word.text) {
+                word.takes_capital = std::mem::take(&mut is_due);
+            } else if let Some(end) = word.source.as_ref().map(|own| own.end - self.start) {
+                let opens = self
+                    .tokens
+                    .get(end)
+                    .is_some_and(|next| next.span.start == self.tokens[end - 1].span.end);
+                is_due |= matches!(&*word.text, "\"" | "“")
+                    && opens
+                    && is_word(&self.tokens[end].text)
+                    && is_capital_from(end);
+            }
+        }
     }
 }

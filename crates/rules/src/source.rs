@@ -20,7 +20,7 @@ pub struct File {
 impl File {
     /// Reads a file from disk.
     pub fn read(path: &Path) -> Result<File, Error> {
-        let text = normalize(Lines::read(path)?.as_str()).into_owned().into();
+        let text = normalize(Lines::read(path)?.as_str()).replace('\u{a0}', " ").into();
         Ok(File { name: path.display().to_string(), text })
     }
 }

@@ -1,14 +1,11 @@
 //! A line's way through a pack: tokens, sentences, their readings, and text.
 
-use std::borrow::Cow;
 use std::cell::Cell;
 use std::ops::Range;
 
 use hashbrown::HashSet;
 use serde::Serialize;
-use tolmach_corpus::{
-    Token, search_pieces, sentence_ends, split_long_line, split_tokens, touching,
-};
+use tolmach_corpus::{search_pieces, sentence_ends, split_long_line, split_tokens};
 
 use crate::analysis::{Chart, LONGEST_PARSE, Words};
 use crate::choices::{Choices, cheapest_first};
@@ -65,6 +62,8 @@ pub struct Word {
     pub source: Option<Range<usize>>,
     /// Whether it was passed through, perhaps with suffixes, for want of a translation.
     pub is_copied: bool,
+    /// Whether it begins a sentence or a quotation that the source began with a capital.
+    pub takes_capital: bool,
 }
 
 /// One reading of a line.
@@ -135,10 +134,19 @@ impl Pack {
             return vec![Translation::default()];
         }
         for translation in &mut found {
-            translation.text = self.write(&translation.words, &words, options.tokenized);
+            translation.text = match options.tokenized {
+                true => Vec::from_iter(translation.words.iter().map(|word| word.text.as_str()))
+                    .join(" "),
+                false => self.write(&translation.words, &words),
+            };
             if is_cut {
                 translation.level = translation.level.max(Level::Phrases);
             }
+        }
+        if found.len() > 1 {
+            // Different words can become the same text when it is recased.
+            let mut seen = HashSet::new();
+            found.retain(|translation| seen.insert(translation.text.clone()));
         }
         found
     }
@@ -191,19 +199,5 @@ impl Pack {
             found.truncate(most);
         }
         found
-    }
-
-    fn write(&self, words: &[Word], source: &Words, tokenized: bool) -> String {
-        let mut texts: Vec<Cow<str>> = words.iter().map(|word| word.text.as_str().into()).collect();
-        if tokenized {
-            return texts.join(" ");
-        }
-        let tokens: &[Token] = &source.tokens;
-        source.casing.restore(&mut texts, self.to(), tokens);
-        let repeats = |at: usize| {
-            words[at].source.as_ref().filter(|_| words[at].is_copied).map(|own| own.start)
-        };
-        let touches = |at: usize| touching(tokens, repeats(at.checked_sub(1)?), repeats(at));
-        self.0.detokenizer.detokenize_with(&texts, touches, |_| {})
     }
 }

@@ -57,7 +57,7 @@ fn words_are_inflected() {
         ("otobüs durağı", "N locative", "otobüs durağında"),
         ("ben", "Pron dative", "bana"),
         ("o", "Pron instrumental", "onunla"),
-        ("İzmir", "Name proper ablative", "İzmir'den"),
+        ("İzmir", "Name ablative", "İzmir'den"),
         ("gelmek", "V aorist a3sg", "gelir"),
         ("yapmak", "V aorist a1sg", "yaparım"),
         ("gitmek", "V aorist a2sg asking", "gider misin"),

@@ -14,7 +14,7 @@ use crate::folder::{self, table_name};
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs)]
 pub enum Error {
-    #[error("{} is not a model: expected a folder with a model.toml, as `tolmach train` writes", .0.display())]
+    #[error("{} is not a model: expected a folder with a model.toml, as `tolmach train` writes, or the built-in en-tr", .0.display())]
     NotAModel(PathBuf),
     #[error("{} exists and is not a model, so it is left alone; choose another path", .0.display())]
     NotReplaceable(PathBuf),

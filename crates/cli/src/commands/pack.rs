@@ -9,6 +9,7 @@ use crate::output::{each_line, to_stdout};
 use crate::progress::say;
 
 #[derive(Debug, Subcommand)]
+#[command(after_help = "Example:\n  tolmach pack copy en-tr --out my-en-tr")]
 pub enum Pack {
     /// Write a built-in pack as a folder of text files, to read or to change
     #[command(after_help = "Example:\n  tolmach pack copy en-tr --out my-en-tr")]
@@ -21,13 +22,13 @@ pub enum Pack {
     },
     /// Print the forms of words of a pack's target language
     #[command(
-        after_help = "Example:\n  printf 'kitap\\tN plural dative\\n' | tolmach pack inflect en-tr"
+        after_help = "Example:\n  printf 'kitap\\tN plural dative\\ngelmek\\tV witnessed a1sg\\n' | tolmach pack inflect en-tr"
     )]
     Inflect {
         /// A pack's folder, or en-tr
         pack: PathBuf,
         /// On each line a lemma, a tab, and its category and features. Each clitic follows in the same way
-        /// after another tab
+        /// after another tab. The target's features are declared in its files, as in tr/morphology.txt
         #[arg(default_value = "-")]
         file: PathBuf,
     },

@@ -5,6 +5,7 @@ mod grammar;
 mod lexicon;
 mod readout;
 mod tag;
+mod tokens;
 
 pub(crate) use chart::Chart;
 pub(crate) use grammar::Grammar;

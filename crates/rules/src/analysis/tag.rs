@@ -1,11 +1,11 @@
 //! The first stage: every reading that a word or an expression can have where it stands.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use tolmach_corpus::{Casing, Token, Vocabulary, is_mark, is_protected};
 
 use super::lexicon::{Case, Entry, Inflection, Lexicon, Shape};
+use super::tokens::{join_code, parts};
 use crate::features::Features;
 use crate::notation::{Category, Cost, NOTHING, Symbol, TOKEN, Test};
 use crate::numbers::is_digits;
@@ -62,7 +62,7 @@ impl<'p, 'a> Words<'p, 'a> {
         lexicon: &'p Lexicon,
         vocabulary: &Vocabulary,
         tokens: Vec<Token<'a>>,
-        may_split: bool,
+        is_raw: bool,
     ) -> Self {
         let mut words = Words {
             lexicon,
@@ -74,9 +74,11 @@ impl<'p, 'a> Words<'p, 'a> {
             is_headline: false,
         };
         let mut stem = String::new();
-        for token in tokens {
+        let is_listed =
+            |mark: &str| vocabulary.id(mark).is_some_and(|id| lexicon.entries.of(id).count() > 0);
+        for token in if is_raw { join_code(tokens, is_listed) } else { tokens } {
             words.push(token, vocabulary, &mut stem);
-            if may_split {
+            if is_raw {
                 words.split_compound(vocabulary, &mut stem);
             }
         }
@@ -117,24 +119,14 @@ impl<'p, 'a> Words<'p, 'a> {
     /// Replaces the last token with its parts, if it is unknown and they are known: `snow-covered`.
     fn split_compound(&mut self, vocabulary: &Vocabulary, stem: &mut String) {
         let at = self.tokens.len() - 1;
-        let Token { text: Cow::Borrowed(text), span } = self.tokens[at].clone() else { return };
-        if !text.contains('-') || !text.ends_with(char::is_lowercase) || self.is_known(at) {
-            return;
-        }
+        let Some(parts) = parts(&self.tokens[at]).filter(|_| !self.is_known(at)) else { return };
+        let whole = self.tokens[at].clone();
         self.truncate(at);
-        let mut start = span.start;
-        for part in text.split('-') {
-            self.push(
-                Token { text: part.into(), span: start..start + part.len() },
-                vocabulary,
-                stem,
-            );
-            start += part.len() + 1;
-            let is_number = part.parse::<u32>().is_ok();
-            if !is_number && (part.len() < 2 || !self.is_known(self.tokens.len() - 1)) {
-                self.truncate(at);
-                return self.push(Token { text: text.into(), span }, vocabulary, stem);
-            }
+        parts.into_iter().for_each(|part| self.push(part, vocabulary, stem));
+        if !(at..self.tokens.len()).all(|at| is_digits(&self.tokens[at].text) || self.is_known(at))
+        {
+            self.truncate(at);
+            self.push(whole, vocabulary, stem);
         }
     }
 
@@ -279,10 +271,13 @@ impl<'p, 'a> Words<'p, 'a> {
         let numbers = &self.lexicon.numbers;
         let is_word = text.starts_with(char::is_alphabetic)
             && text.chars().all(|c| c.is_alphabetic() || is_mark(c) || "-'’".contains(c));
-        let has_letters = text.contains(char::is_alphanumeric);
+        let is_tag = text.starts_with('<') && is_protected(text);
+        let has_letters = text.contains(char::is_alphanumeric) && !is_tag;
+        // What is left of `don't` is no word by itself.
+        let is_clitic = has_letters && text.starts_with(['\'', '’']);
         let is_common = is_word && !text.starts_with(char::is_uppercase);
         let is_clock = || text.split_once(':').is_some_and(|(h, m)| is_digits(h) && is_digits(m));
-        let first = readings.len();
+        let mut has_shape = false;
         for guess in &self.lexicon.guesses {
             let mut ending = 0;
             let fits = match &guess.shape {
@@ -292,15 +287,19 @@ impl<'p, 'a> Words<'p, 'a> {
                 Shape::Number => numbers.is_number(text),
                 Shape::NumberAnd(end) => {
                     ending = end.len();
-                    text.strip_suffix(end.as_str()).is_some_and(is_digits)
+                    let parts = text.split_at_checked(text.len().saturating_sub(ending));
+                    parts.is_some_and(|(digits, own)| {
+                        is_digits(digits) && own.eq_ignore_ascii_case(end)
+                    })
                 }
                 Shape::Year => text.len() == 4 && text.starts_with(['1', '2']) && is_digits(text),
                 Shape::Date => numbers.is_date(text),
                 Shape::Clock => is_clock(),
-                Shape::Code => has_letters && !is_word && readings.len() == first,
-                Shape::Sign => !has_letters || text.starts_with('<') && is_protected(text),
+                Shape::Code => has_letters && !is_word && !is_clitic && !has_shape,
+                Shape::Sign => !has_letters,
             };
             if fits {
+                has_shape |= guess.shape != Shape::Code;
                 readings.push(Reading {
                     tokens: start..start + 1,
                     lemma: NOTHING,

@@ -163,6 +163,10 @@ impl Inventory {
         Ok(())
     }
 
+    pub fn has(&self, side: Side, name: &str) -> bool {
+        self.scopes[side as usize].names.contains_key(name)
+    }
+
     #[inline]
     pub fn named(&self, side: Side, name: &str) -> Parsed<Named> {
         self.scopes[side as usize].names.get(name).copied().ok_or_else(|| {
@@ -170,7 +174,7 @@ impl Inventory {
                 Side::Source => ("source", Side::Target),
                 Side::Target => ("target", Side::Source),
             };
-            match self.scopes[other as usize].names.contains_key(name) {
+            match self.has(other, name) {
                 true => format!("`{name}` belongs to the other language, so it is not known here"),
                 false => format!("there is no feature `{name}`; declare it in `== {own} features`"),
             }

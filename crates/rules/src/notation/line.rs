@@ -47,38 +47,24 @@ pub(crate) struct Line<'a, 'n> {
     pub names: &'n mut Names<'a>,
 }
 
-#[inline]
-fn ends_word(c: char) -> bool {
-    matches!(
-        c,
-        '(' | ')'
-            | '['
-            | ']'
-            | ','
-            | ':'
-            | ';'
-            | '|'
-            | '='
-            | '^'
-            | '~'
-            | '!'
-            | '$'
-            | '&'
-            | '"'
-            | '@'
-            | '<'
-            | '>'
-    ) || c.is_whitespace()
-}
+/// By byte, since most of a pack's loading is finding the ends of words.
+const ENDS_WORD: [bool; 256] = {
+    let (marks, mut table, mut at) = (b" \t\r\n()[],:;|=^~!$&\"@<>", [false; 256], 0);
+    while at < marks.len() {
+        table[marks[at] as usize] = true;
+        at += 1;
+    }
+    table
+};
 
 impl<'a, 'n> Line<'a, 'n> {
     pub fn new(text: &'a str, place: Place, side: Side, names: &'n mut Names<'a>) -> Self {
-        Line { rest: text.trim_start(), place, side, names }
+        Line { rest: text.trim_ascii_start(), place, side, names }
     }
 
     fn advance(&mut self, bytes: usize) -> &'a str {
         let (taken, rest) = self.rest.split_at(bytes);
-        self.rest = rest.trim_start();
+        self.rest = rest.trim_ascii_start();
         taken
     }
 
@@ -119,8 +105,18 @@ impl<'a, 'n> Line<'a, 'n> {
 
     #[inline]
     fn peek_word(&self) -> Option<&'a str> {
-        let word = &self.rest[..self.rest.find(ends_word).unwrap_or(self.rest.len())];
+        let word = &self.rest[..self
+            .rest
+            .bytes()
+            .position(|byte| ENDS_WORD[byte as usize])
+            .unwrap_or(self.rest.len())];
         (!word.is_empty() && !word.starts_with(['#', '+', '-', '*'])).then_some(word)
+    }
+
+    /// The next word, if it names a feature and stands alone before `)`.
+    pub fn peek_feature(&self) -> Option<&'a str> {
+        let is_alone = |word: &&str| self.rest[word.len()..].starts_with(')');
+        self.peek_word().filter(is_alone).filter(|word| self.names.inventory.has(self.side, word))
     }
 
     pub fn word(&mut self) -> Option<&'a str> {
@@ -197,7 +193,13 @@ impl<'a, 'n> Line<'a, 'n> {
     pub fn expected_category(&self) -> String {
         let declared = &self.names.inventory.categories()[super::FRAGMENT as usize + 1..];
         let some = declared.iter().take(6).cloned().collect::<Vec<_>>().join(", ");
-        self.expected(&format!("a category ({some}, ...)"))
+        match declared {
+            [] => {
+                "no category is declared yet; `base = \"frame\"` in model.toml has the usual ones"
+                    .into()
+            }
+            _ => self.expected(&format!("a category ({some}, ...)")),
+        }
     }
 
     /// `+2` or `-1`.

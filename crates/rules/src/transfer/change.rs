@@ -53,8 +53,10 @@ pub(super) struct Change {
     parent: Option<Box<Change>>,
 }
 
-fn read_reference(line: &mut Line, variables: &Variables) -> Parsed<Reference> {
-    let name = line.lemma()?.ok_or_else(|| line.expected("a variable or a role"))?;
+fn read_reference(line: &mut Line, variables: &Variables, in_brackets: bool) -> Parsed<Reference> {
+    // Among features, a second word would be the next of them.
+    let name = if in_brackets { line.word().map(|word| line.symbol(word)) } else { line.lemma()? };
+    let name = name.ok_or_else(|| line.expected("a variable or a role"))?;
     Ok(variables.find(name).map_or_else(|| Reference::Role(line.role(name)), Reference::Variable))
 }
 
@@ -74,15 +76,20 @@ impl Change {
         }
         let (mut role, mut word) = (NOTHING, line.lemma()?);
         if let Some(name) = word.filter(|_| line.take(":")) {
+            if let Some(feature) = line.peek_feature() {
+                return Err(format!(
+                    "write `[{feature}]` for the feature, or `\"{feature}\"` for a word"
+                ));
+            }
             (role, word) = (line.role(name), line.lemma()?);
         } else if is_dependent {
             return Err(line.expected("a role and `:`"));
         }
         let found = variables.find(role).filter(|_| depth == 1);
         let origin = match () {
-            () if line.take("+$") => Origin::Joined(read_reference(line, variables)?),
-            () if line.take("$") => Origin::Moved(read_reference(line, variables)?),
-            () if line.take("&") => Origin::Copied(read_reference(line, variables)?),
+            () if line.take("+$") => Origin::Joined(read_reference(line, variables, false)?),
+            () if line.take("$") => Origin::Moved(read_reference(line, variables, false)?),
+            () if line.take("&") => Origin::Copied(read_reference(line, variables, false)?),
             () if !is_dependent => Origin::Given,
             () => match (found, word) {
                 (Some(variable), _) => Origin::Found(Reference::Variable(variable)),
@@ -105,11 +112,7 @@ impl Change {
         line.bracketed(|line| {
             if let Some(features) = line.update_item(&mut change.update)? {
                 line.expect("=$")?;
-                let name = line.name("a variable or a role").map(|name| line.symbol(name))?;
-                let role = || Reference::Role(line.role(name));
-                change
-                    .copies
-                    .push((features, variables.find(name).map_or_else(role, Reference::Variable)));
+                change.copies.push((features, read_reference(line, variables, true)?));
             }
             Ok(())
         })?;
@@ -147,7 +150,7 @@ impl Change {
 impl Removal {
     fn read(line: &mut Line, variables: &Variables, depth: usize) -> Parsed<Removal> {
         if line.take("$") {
-            return Ok(Removal::Found(read_reference(line, variables)?));
+            return Ok(Removal::Found(read_reference(line, variables, false)?));
         }
         let pattern = Pattern::read_alone(line)?;
         let found =

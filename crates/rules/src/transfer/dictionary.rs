@@ -40,15 +40,17 @@ impl Dictionary {
             return Err("an entry begins with its word, as in `cat N = kedi`".into());
         }
         let category = pattern.test.category().ok_or_else(|| match pattern.test.categories {
-            Test::ANY_CATEGORY => line.expected_category() + "; an entry looks like `cat N = kedi`",
+            Test::ANY_CATEGORY => {
+                line.expected_category()
+                    + "; an entry has one between its word and `=`, as in `cat N = kedi`"
+            }
             _ => "an entry has one category".to_owned(),
         })?;
         line.expect("=")?;
         loop {
-            let wanted = line.is_done().then(|| line.expected("a translation"));
             let change = Change::read(line, &variables)?;
             if change.word == NOTHING && !change.is_elaborate() {
-                return Err(wanted.unwrap_or_else(|| line.expected("a translation")));
+                return Err(line.expected("a translation"));
             }
             for &lemma in &pattern.test.lemmas {
                 self.senses.push(Sense {
@@ -61,7 +63,8 @@ impl Dictionary {
                 });
             }
             if !line.take(";") {
-                return Ok(());
+                let hint = "; put `;` between translations, and quotes around one that has a mark or a category's name";
+                return line.finish().map_err(|message| message + hint);
             }
         }
     }

@@ -68,9 +68,7 @@ impl Score {
     }
 
     pub fn run(self) -> Result<()> {
-        // Scoring touches little memory, and clearing huge pages for it can take longer than all the rest.
-        #[cfg(target_os = "linux")]
-        let _ = rustix::thread::disable_transparent_huge_pages(true);
+        crate::use_small_pages();
         check_outputs(&self.report, self.inputs.paths())?;
         let tokenization = self.options.tokenization()?;
         let metrics = self.options.metrics(tokenization, self.sentence_level)?;

@@ -94,7 +94,8 @@ pub fn input(model: &Model, tokenized: bool, factored: bool) -> Result<Input> {
 }
 
 impl Translate {
-    fn translator(&self) -> Result<Translator> {
+    /// Also gives the text files that it was made of.
+    fn translator(&self) -> Result<(Translator, Vec<PathBuf>)> {
         let engine = AnyModel::engine(&self.model)?;
         let for_one_engine = [
             ("--beam", self.beam.is_some(), Engine::Phrase),
@@ -118,21 +119,32 @@ impl Translate {
                 model.search.algorithm = self.search.unwrap_or(model.search.algorithm);
                 let own =
                     PhraseTranslator::new(&model, input(&model, self.tokenized, self.factored)?)?;
-                Ok(if self.no_split { own.without_splitting() } else { own }.into())
+                Ok((if self.no_split { own.without_splitting() } else { own }.into(), Vec::new()))
             }
             Engine::Rules => {
+                crate::use_small_pages();
+                let is_stdin = |path: &PathBuf| path == Path::new("-");
+                ensure!(
+                    !(is_stdin(&self.file) && self.words.iter().any(is_stdin)),
+                    "the words and the text cannot both be standard input"
+                );
                 let mut model = RuleModel::open(&self.model, &self.words)?;
                 model.lm = self.lm.as_deref().map(super::lm::open).transpose()?.or(model.lm);
-                Ok(Translator::of_rules(
-                    model,
-                    if self.tokenized { Input::Tokenized } else { Input::Raw },
+                let files =
+                    model.pack.files().iter().map(|file| file.name.as_str().into()).collect();
+                Ok((
+                    Translator::of_rules(
+                        model,
+                        if self.tokenized { Input::Tokenized } else { Input::Raw },
+                    ),
+                    files,
                 ))
             }
         }
     }
 
     pub fn run(self) -> Result<()> {
-        let translator = self.translator()?;
+        let (translator, files) = self.translator()?;
         let detail = match (self.explain, self.json) {
             (true, _) => Detail::Options,
             (_, true) => Detail::Reasons,
@@ -159,7 +171,7 @@ impl Translate {
         };
         match out {
             Some(path) => {
-                let inputs = [&self.file].into_iter().chain(&self.words).chain(&self.lm);
+                let inputs = [&self.file].into_iter().chain(&files).chain(&self.lm);
                 check_outputs([path], inputs.map(PathBuf::as_path))
                     .and_then(|()| to_file(path, write))
             }
