@@ -45,6 +45,31 @@ fn repository() -> &'static Path {
     here.parent().unwrap_or(here)
 }
 
+/// A cargo command on a package of the checkout, optimised.
+fn cargo(command: &str, package: &str) -> Command {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    cargo
+        .args([command, "--release", "--package", package, "--manifest-path"])
+        .arg(repository().join("Cargo.toml"));
+    cargo
+}
+
+/// Whether an experiment may need the neural engine. A wrong yes costs only a build.
+fn is_neural(manifest: &Path) -> bool {
+    std::fs::read_to_string(manifest).is_ok_and(|text| text.contains("neural"))
+}
+
+/// If this program lacks the neural engine, has one that has it do the task, and ends.
+fn require_neural() -> Result<()> {
+    if !cfg!(feature = "neural") {
+        let arguments = std::env::args_os().skip(1);
+        let status =
+            cargo("run", "xtask").args(["--features", "neural", "--"]).args(arguments).status()?;
+        std::process::exit(status.code().unwrap_or(1));
+    }
+    Ok(())
+}
+
 /// The file of an experiment that is given by name or by path.
 fn manifest(experiment: &Path) -> Result<PathBuf> {
     if experiment.extension().is_some_and(|extension| extension == "toml") {
@@ -70,7 +95,11 @@ fn main() -> ExitCode {
     let Cli { threads, task } = Cli::parse();
     tolmach_cli::run(&threads, || match task {
         Task::Experiment { experiment, options } => {
-            tolmach_cli::run_experiment(&manifest(&experiment)?, options)
+            let manifest = manifest(&experiment)?;
+            if is_neural(&manifest) {
+                require_neural()?;
+            }
+            tolmach_cli::run_experiment(&manifest, options)
         }
         Task::Bench(bench) => bench.run(),
         Task::Job(job) => job.run(),

@@ -58,7 +58,7 @@ pub use pairs::PairReader;
 pub use parallel::ParallelReader;
 pub use protected::is_protected;
 pub use script::distinct_scripts;
-pub use split::{search_pieces, sentence_ends, split_long_line, split_sentences};
+pub use split::{search_pieces, sentence_ends, sentence_pieces, split_long_line, split_sentences};
 pub use suffixes::{Piece, Suffixes};
 pub use text::{END, Text, TextError};
 pub use tokenize::{Token, Tokenizer, split_tokens};

@@ -73,6 +73,17 @@ pub fn split_sentences(text: &str, tokenizer: &Tokenizer) -> Vec<String> {
     sentences
 }
 
+/// Each sentence, or its pieces if it has more than `limit` tokens.
+pub fn sentence_pieces(tokens: &[Token<'_>], limit: usize) -> Vec<Range<usize>> {
+    let (mut pieces, mut start) = (Vec::new(), 0);
+    for end in sentence_ends(tokens) {
+        let own = split_long_line(&tokens[start..end], limit);
+        pieces.extend(own.into_iter().map(|piece| start + piece.start..start + piece.end));
+        start = end;
+    }
+    pieces
+}
+
 /// The index after the last token of each sentence.
 pub fn sentence_ends(tokens: &[Token<'_>]) -> impl Iterator<Item = usize> {
     (1..=tokens.len()).filter(|&end| is_sentence_end(tokens, end))

@@ -37,6 +37,21 @@ pub enum Error {
     PackLanguages(Box<[tolmach_corpus::Language; 2]>, Box<[tolmach_corpus::Language; 2]>),
     #[error("the {side} has the token `{token}`, which lacks the factors {factors}")]
     Factors { side: &'static str, token: String, factors: tolmach_analysis::Factors },
+    #[error("only phrase-based and neural models are trained; a pack is written")]
+    TrainedRules,
+    #[error("the neural engine takes no {0}")]
+    NotForNeural(&'static str),
+    #[error("only the neural engine learns several pairs of languages")]
+    OneDirection,
+    #[error(
+        "with several directions, each side needs a language of its own; name the files as in train.fr"
+    )]
+    UnnamedDirections,
+    #[error("the loss is no longer a number; lower the learning rate")]
+    Diverged,
+    #[cfg(feature = "neural")]
+    #[error(transparent)]
+    Neural(#[from] tolmach_neural::Error),
     #[error("a part is named both with and without; choose one")]
     WithAndWithout,
     #[error("factors are one list for both sides, or one for each")]

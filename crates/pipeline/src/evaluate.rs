@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tolmach_decode::NBest;
 use tolmach_eval::Score;
 use tolmach_store::{Executor, Shard, Small};
-use tolmach_translator::{Input, Model, PhrasePair, PhraseTranslator};
+use tolmach_translator::{Detail, Input, Model, PhrasePair, PhraseTranslator, Reasons, Translator};
 
 use crate::{Error, Event, Progress, References};
 
@@ -61,11 +61,11 @@ pub struct TestReport {
 }
 
 /// What became of one line.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Translated {
     pub text: String,
-    tokens: usize,
-    unknown: Vec<String>,
+    pub tokens: usize,
+    pub unknown: Vec<String>,
 }
 
 pub(crate) fn translate(
@@ -78,7 +78,7 @@ pub(crate) fn translate(
     let (translator, done) = (PhraseTranslator::new(model, input)?, AtomicUsize::new(0));
     let translate = |line: &String| {
         let source = translator.prepare(line);
-        let best = &translator.search(&source, NBest::ONE)[0];
+        let best = &translator.best(&source, NBest::ONE)[0];
         let copied = best.phrases.iter().filter(|phrase| phrase.origin.is_none());
         let unknown = copied.map(|phrase| source.token(phrase.source.start));
         progress(Event::Advanced {
@@ -99,23 +99,20 @@ pub(crate) fn translate(
     Ok(executor.sharded("decode", decode)?.into_iter().flat_map(|shard| shard.0).collect())
 }
 
-fn sample(translator: &PhraseTranslator, line: &str, reference: &str) -> Sample {
-    let source = translator.prepare(line);
-    let explained = translator.explain(&source, &translator.search(&source, NBest::ONE)[0]);
+fn sample(translator: &Translator, line: &str, reference: &str) -> Sample {
+    let best = translator.translations(line, NBest::ONE, Detail::Reasons).swap_remove(0);
+    let pairs =
+        if let Some(Reasons::Phrase(own)) = best.reasons { own.phrases } else { Vec::new() };
     let phrase = |pair: &PhrasePair| SamplePhrase {
-        place: explained
-            .phrases
-            .iter()
-            .filter(|other| other.source.start <= pair.source.start)
-            .count(),
+        place: pairs.iter().filter(|other| other.source.start <= pair.source.start).count(),
         source: pair.source.text.clone(),
         target: pair.target.text.clone(),
         unknown: pair.unknown,
     };
     Sample {
-        phrases: explained.phrases.iter().map(phrase).collect(),
-        source: explained.source,
-        translation: explained.translation,
+        phrases: pairs.iter().map(phrase).collect(),
+        source: line.to_owned(),
+        translation: best.text,
         reference: reference.to_owned(),
     }
 }
@@ -126,7 +123,7 @@ impl TestReport {
         name: &str,
         test: &References,
         output: &[Translated],
-        translator: &PhraseTranslator,
+        translator: &Translator,
     ) -> TestReport {
         let mut counts = BTreeMap::new();
         for word in output.iter().flat_map(|line| &line.unknown) {

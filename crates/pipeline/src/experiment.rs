@@ -3,9 +3,12 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use tolmach_corpus::{Language, is_compressed};
+use tolmach_corpus::{BitextFiles, Language, is_compressed};
+use tolmach_decode::Features;
 use tolmach_store::write_atomically;
-use tolmach_translator::{Input, PhraseTranslator};
+#[cfg(feature = "neural")]
+use tolmach_translator::Engine;
+use tolmach_translator::{Input, Translator};
 
 use crate::evaluate::Translated;
 use crate::manifest::{MAIN, Manifest, Place};
@@ -127,6 +130,11 @@ impl Experiment {
         let train = locate_all(&corpus.train)?;
         let mut training = Training {
             corpora: Vec::new(),
+            also: (corpus.also.iter())
+                .map(|[source, target]| {
+                    Ok(BitextFiles { source: locate(source)?, target: Some(locate(target)?) })
+                })
+                .collect::<Result<_, Error>>()?,
             dev: corpus.dev.as_ref().map(locate_all).transpose()?,
             monolingual: locate_all(&corpus.monolingual)?,
             dictionaries: locate_all(&corpus.dictionaries)?,
@@ -216,34 +224,67 @@ impl Experiment {
         stages: &mut Stages,
     ) -> Result<Tested, Error> {
         let (folder, model) = (self.out.join(name), self.model(name));
-        let sources = test_sets.iter().map(|(name, test)| (name.clone(), test.source.clone()));
-        let inputs = training.inputs(&model, sources.collect(), stages)?;
-        let (built, corpus) = (training.build(&inputs, &model, stages)?, &inputs.prepared.report);
-        save(&folder.join("left-out.tsv"), |file| corpus.write_left_out(file))?;
-        let input = inputs.job.settings.input();
-        let (translator, mut tests, mut outputs) =
-            (PhraseTranslator::new(&built.model, input)?, Vec::new(), Vec::new());
-        for (index, (name, test)) in test_sets.iter().enumerate() {
-            let output = inputs.translate(index, &built, stages)?;
-            save(&folder.join(format!("{name}.out")), |file| {
-                output.iter().try_for_each(|line| writeln!(file, "{}", line.text))
-            })?;
-            tests.push(TestReport::new(name, test, &output, &translator));
-            outputs.push(output);
-        }
-        let languages = [built.model.from().clone(), built.model.to.clone()];
-        let report = SystemReport {
+        let mut report = SystemReport {
             name: name.clone(),
             changes: changes.clone(),
             settings: training.settings.clone(),
-            pairs: corpus.pairs,
-            left_out: corpus.counts(),
-            stages: stages.finish_system(),
-            log_likelihoods: built.log_likelihoods,
-            tuned: built.tuned,
-            weights: built.model.weights,
-            tests,
+            pairs: 0,
+            left_out: Default::default(),
+            stages: Vec::new(),
+            log_likelihoods: Vec::new(),
+            tuned: None,
+            weights: Features::new([]),
+            checkpoints: Vec::new(),
+            tests: Vec::new(),
         };
+        let mut outputs = Vec::<Vec<Translated>>::new();
+        let (corpus, translator, languages, input) = match training.settings.engine {
+            #[cfg(feature = "neural")]
+            Engine::Neural => {
+                let learnt = training.learn_network(&model, stages)?;
+                for (name, test) in test_sets {
+                    let translate = || Ok(learnt.translator.translate_all(&test.source));
+                    let texts = stages.time(&format!("translate {name}"), translate)?;
+                    outputs.push(
+                        texts
+                            .into_iter()
+                            .map(|text| Translated { text, ..Default::default() })
+                            .collect(),
+                    );
+                }
+                report.checkpoints = learnt.checkpoints;
+                (
+                    learnt.corpus,
+                    learnt.translator,
+                    [0, 1].map(|side| learnt.model.casing[side].language().clone()),
+                    training.settings.input(),
+                )
+            }
+            _ => {
+                let sources =
+                    test_sets.iter().map(|(name, test)| (name.clone(), test.source.clone()));
+                let inputs = training.inputs(&model, sources.collect(), stages)?;
+                let built = training.build(&inputs, &model, stages)?;
+                for index in 0..test_sets.len() {
+                    outputs.push(inputs.translate(index, &built, stages)?);
+                }
+                let input = inputs.job.settings.input();
+                let (translator, model) = (Translator::new(&built.model, input)?, built.model);
+                let languages = [model.from().clone(), model.to.clone()];
+                (report.log_likelihoods, report.tuned, report.weights) =
+                    (built.log_likelihoods, built.tuned, model.weights);
+                (inputs.prepared.report, translator, languages, input)
+            }
+        };
+        save(&folder.join("left-out.tsv"), |file| corpus.write_left_out(file))?;
+        for ((name, test), output) in test_sets.iter().zip(&outputs) {
+            save(&folder.join(format!("{name}.out")), |file| {
+                output.iter().try_for_each(|line| writeln!(file, "{}", line.text))
+            })?;
+            report.tests.push(TestReport::new(name, test, output, &translator));
+        }
+        (report.pairs, report.left_out, report.stages) =
+            (corpus.pairs, corpus.counts(), stages.finish_system());
         Ok(Tested { report, languages, input, outputs })
     }
 

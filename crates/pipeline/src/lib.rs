@@ -10,8 +10,9 @@
 //! std::fs::write(&corpus, "un chat\ta cat\nun chien\ta dog\nle chat\tthe cat\n")?;
 //!
 //! let training = Training::new(BitextFiles { source: corpus, target: None });
-//! let trained = training.run(&folder.path().join("model"), &|_| {})?;
-//! assert_eq!(Translator::new(&trained.model, Input::Raw)?.translate("Le chien"), "The dog");
+//! let model = folder.path().join("model");
+//! training.run(&model, &|_| {})?;
+//! assert_eq!(Translator::open(&model, Input::Raw)?.translate("Le chien"), "The dog");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -31,11 +32,14 @@ mod manifest;
 mod memory;
 mod mining;
 mod names;
+#[cfg(feature = "neural")]
+mod neural;
 mod page;
 mod part;
 mod prepare;
 mod references;
 mod report;
+mod rescoring;
 mod settings;
 mod slurm;
 mod stages;
@@ -51,11 +55,14 @@ pub use experiment::{Experiment, Plan, System};
 pub use graph::{describe_fallbacks, describe_iteration, run_job};
 pub use manifest::ManifestError;
 pub use memory::Memory;
+#[cfg(feature = "neural")]
+pub use neural::NeuralSettings;
 pub use page::Translations;
 pub use part::Part;
 pub use prepare::CorpusReport;
 pub use references::References;
-pub use report::{Report, Scoring, SystemReport};
+pub use report::{Checkpoint, Report, Scoring, SystemReport};
+pub use rescoring::tune_rescorer;
 pub use settings::Settings;
 pub use slurm::{Slurm, SlurmError};
 pub use stages::{Event, Progress, StageReport};

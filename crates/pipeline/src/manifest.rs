@@ -75,6 +75,8 @@ pub(crate) struct Corpus {
     #[serde(default)]
     pub credit: String,
     pub train: Vec<PathBuf>,
+    #[serde(default)]
+    pub also: Vec<[PathBuf; 2]>,
     pub dev: Option<Vec<PathBuf>>,
     #[serde(default)]
     pub tests: BTreeMap<String, Vec<PathBuf>>,

@@ -28,6 +28,21 @@ pub struct Report {
     pub systems: Vec<SystemReport>,
 }
 
+/// A network at one point of its training.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Checkpoint {
+    /// The updates so far.
+    pub steps: u64,
+    /// The time so far.
+    pub seconds: f64,
+    /// The target subwords a second of the steps since the last.
+    pub speed: f64,
+    /// The mean negative log probability of those subwords.
+    pub loss: f64,
+    /// The same of the dev set, and its score, for the averaged weights.
+    pub dev: Option<[f64; 2]>,
+}
+
 /// How one system was trained, and how it did.
 #[derive(Clone, Debug, Serialize)]
 pub struct SystemReport {
@@ -49,6 +64,8 @@ pub struct SystemReport {
     pub tuned: Option<Tuned>,
     /// The model's weights.
     pub weights: Features,
+    /// How a network's training went.
+    pub checkpoints: Vec<Checkpoint>,
     /// The result on each test set.
     pub tests: Vec<TestReport>,
 }

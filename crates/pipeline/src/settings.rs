@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use tolmach_analysis::Factors;
 use tolmach_corpus::Cleaning;
 use tolmach_decode::Features;
-use tolmach_translator::Input;
+use tolmach_translator::{Engine, Input};
 
 use crate::{Error, Part, TuneSettings};
 
@@ -40,6 +40,11 @@ struct PhraseSettings {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    /// The kind of model. A neural one has only `tokenized`, `seed`, `clean`, the metric of `tune`, and `neural`.
+    pub engine: Engine,
+    /// The neural engine.
+    #[cfg(feature = "neural")]
+    pub neural: crate::NeuralSettings,
     /// Whether all text is tokens between spaces, to be taken as they are.
     pub tokenized: bool,
     /// The factors that the corpus's tokens have, as one list for both sides or one for each. They
@@ -74,6 +79,9 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Settings {
+            engine: Engine::Phrase,
+            #[cfg(feature = "neural")]
+            neural: Default::default(),
             tokenized: false,
             factors: Vec::new(),
             with: Vec::new(),
@@ -112,6 +120,14 @@ impl Settings {
 
     /// Finds a bad setting before any time is spent.
     pub(crate) fn check(&self) -> Result<(), Error> {
+        match self.engine {
+            Engine::Phrase => {}
+            Engine::Rules => return Err(Error::TrainedRules),
+            #[cfg(feature = "neural")]
+            Engine::Neural => self.neural.check()?,
+            #[cfg(not(feature = "neural"))]
+            Engine::Neural => return Err(tolmach_translator::Error::WithoutNeural.into()),
+        }
         if self.factors.len() > 2 {
             return Err(Error::FactorLists);
         }
@@ -136,7 +152,8 @@ impl Settings {
             .into());
         }
         // The decoder checks those of the optional parts, once it is known which there are.
-        let optional = ["translation2", "class_lm", "class_lm2", "lemmas", "names", "paraphrases"];
+        let optional =
+            ["translation2", "class_lm", "class_lm2", "lemmas", "names", "paraphrases", "pack"];
         if let Some((name, _)) = self
             .weights
             .groups()

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tolmach_corpus::{BitextFiles, Language};
 use tolmach_store::TEMPORARY_PREFIX;
-use tolmach_translator::Model;
+use tolmach_translator::{AnyModel, Engine, Model};
 
 use crate::graph::Built;
 use crate::inputs::Inputs;
@@ -18,6 +18,8 @@ use crate::{
 pub struct Training {
     /// The parallel text, which [`find_corpora`](Self::find_corpora) can fill in.
     pub corpora: Vec<Corpus>,
+    /// For the neural engine, corpora of other pairs of languages, which the names of their files give.
+    pub also: Vec<BitextFiles>,
     /// The tuning set, as for [`References::read`](crate::References::read). Without one, a slice of the corpus serves.
     pub dev: Option<Vec<PathBuf>>,
     /// More text in the target language.
@@ -52,7 +54,7 @@ pub struct Training {
 #[derive(Debug)]
 pub struct Trained {
     /// The model.
-    pub model: Model,
+    pub model: AnyModel,
     /// What became of the pairs.
     pub corpus: CorpusReport,
     /// How tuning went, if there was any.
@@ -101,9 +103,7 @@ impl Training {
     pub fn run(&self, out: &Path, progress: Progress) -> Result<Trained, Error> {
         self.check(out)?;
         let mut stages = Stages::new(&unfinished(out), &self.memory, progress)?;
-        let built = self.inputs(out, Vec::new(), &mut stages).and_then(|inputs| {
-            Ok((self.build(&inputs, out, &mut stages)?, inputs.prepared.report))
-        });
+        let built = self.train(out, &mut stages);
         if built.is_err() && stages.has_results() {
             let folder = stages.folder().display();
             progress(Event::Note(&format!(
@@ -112,8 +112,24 @@ impl Training {
         } else {
             stages.clear();
         }
-        let (Built { model, tuned, .. }, corpus) = built?;
-        Ok(Trained { model, corpus, tuned, stages: stages.reports })
+        Ok(Trained { stages: stages.reports, ..built? })
+    }
+
+    fn train(&self, out: &Path, stages: &mut Stages) -> Result<Trained, Error> {
+        #[cfg(feature = "neural")]
+        if self.settings.engine == Engine::Neural {
+            let crate::neural::Learnt { model, corpus, .. } = self.learn_network(out, stages)?;
+            return Ok(Trained {
+                model: AnyModel::Neural(model.into()),
+                corpus,
+                tuned: None,
+                stages: Vec::new(),
+            });
+        }
+        let inputs = self.inputs(out, Vec::new(), stages)?;
+        let (Built { model, tuned, .. }, corpus) =
+            (self.build(&inputs, out, stages)?, inputs.prepared.report);
+        Ok(Trained { model: AnyModel::Phrase(model.into()), corpus, tuned, stages: Vec::new() })
     }
 
     /// The files of all the corpora.
@@ -140,6 +156,9 @@ impl Training {
     /// Finds a bad setting or a bad place for the model before any time is spent.
     pub(crate) fn check(&self, out: &Path) -> Result<(), Error> {
         self.settings.check()?;
+        if !self.also.is_empty() && self.settings.engine != Engine::Neural {
+            return Err(Error::OneDirection);
+        }
         Ok(tolmach_translator::check_replaceable(out)?)
     }
 

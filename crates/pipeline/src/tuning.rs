@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use tolmach_corpus::normalize;
+use tolmach_corpus::{Language, normalize};
 use tolmach_decode::{Features, NBest};
 use tolmach_eval::{MetricName, TestSet, Tokenization, accumulate};
 use tolmach_store::{Executor, Shard, Small};
@@ -47,6 +47,27 @@ impl Default for TuneSettings {
 }
 
 impl TuneSettings {
+    /// References under the metric that is aimed at.
+    pub(crate) fn test_set(
+        &self,
+        references: &[impl AsRef<[String]>],
+        input: Input,
+        to: &Language,
+    ) -> Result<TestSet, Error> {
+        // Translations of raw text are in NFC, and must be able to match references that are not.
+        let normal = |line: &String| {
+            if input == Input::Raw { normalize(line).into_owned() } else { line.clone() }
+        };
+        let references: Vec<Vec<String>> =
+            references.iter().map(|lines| lines.as_ref().iter().map(normal).collect()).collect();
+        let metrics = metrics_for(input, to);
+        let metric = self
+            .tokenize
+            .map_or(metrics, |how| metrics.tokenizing(how))
+            .get(self.metric, &references);
+        Ok(TestSet::new(metric, &references)?)
+    }
+
     pub(crate) fn search(&self, model: tolmach_decode::Settings) -> tolmach_decode::Settings {
         tolmach_decode::Settings { beam: self.beam, algorithm: Default::default(), ..model }
     }
@@ -118,18 +139,7 @@ pub(crate) fn tune_on(
     executor: &Executor,
     progress: Progress,
 ) -> Result<Tuned, Error> {
-    // Translations of raw text are in NFC, and must be able to match references that are not.
-    let normal = |line: &String| {
-        if input == Input::Raw { normalize(line).into_owned() } else { line.clone() }
-    };
-    let references: Vec<Vec<String>> =
-        dev.references.iter().map(|lines| lines.iter().map(normal).collect()).collect();
-    let metrics = metrics_for(input, &model.to);
-    let metric = settings
-        .tokenize
-        .map_or(metrics, |how| metrics.tokenizing(how))
-        .get(settings.metric, &references);
-    let references = TestSet::new(metric, &references)?;
+    let references = settings.test_set(&dev.references, input, &model.to)?;
     if let (expected, found) = (dev.references[0].len(), dev.source.len())
         && expected != found
     {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use hashbrown::HashSet;
 use serde::Serialize;
-use tolmach_corpus::{search_pieces, sentence_ends, split_long_line, split_tokens};
+use tolmach_corpus::{search_pieces, sentence_ends, sentence_pieces, split_tokens};
 
 use crate::analysis::{Chart, LONGEST_PARSE, Words};
 use crate::choices::{Choices, cheapest_first};
@@ -119,13 +119,9 @@ impl Pack {
             false => lexicon.tokenizer.tokenize(line),
         };
         let words = Words::new(lexicon, &self.0.vocabulary, tokens, !options.tokenized);
-        let (mut pieces, mut start, mut is_cut) = (Vec::new(), 0, false);
-        for end in sentence_ends(&words.tokens) {
-            let own = split_long_line(&words.tokens[start..end], LONGEST_PARSE);
-            is_cut |= own.len() > 1;
-            pieces.extend(own.into_iter().map(|piece| start + piece.start..start + piece.end));
-            start = end;
-        }
+        let pieces = sentence_pieces(&words.tokens, LONGEST_PARSE);
+        let is_cut = words.tokens.len() > LONGEST_PARSE
+            && pieces.len() > sentence_ends(&words.tokens).count();
         let (most, search) =
             (options.most.max(1), |piece| self.search(line, &words, piece, options));
         let mut found =

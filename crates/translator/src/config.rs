@@ -24,13 +24,16 @@ pub(crate) struct Heading {
 }
 
 /// The way that a model translates.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Engine {
     /// With phrase tables and language models.
+    #[default]
     Phrase,
     /// With a language pack.
     Rules,
+    /// With a network.
+    Neural,
 }
 
 impl std::fmt::Display for Engine {
@@ -38,6 +41,7 @@ impl std::fmt::Display for Engine {
         out.write_str(match self {
             Engine::Phrase => "phrase-based",
             Engine::Rules => "rule-based",
+            Engine::Neural => "neural",
         })
     }
 }
@@ -64,6 +68,8 @@ pub(crate) struct Config {
     #[serde(default)]
     pub search: Settings,
     pub weights: Features,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rescoring: Option<crate::Rescoring>,
 }
 
 /// Paths from the model's folder.
@@ -185,6 +191,25 @@ pub(crate) fn with_weights(folder: &Path, weights: &Features) -> Result<String, 
             *old.decor_mut() = comments;
         }
     }
+    Ok(document.to_string())
+}
+
+/// The `text` of a `model.toml` with this table and these settings for its rescorer.
+pub(crate) fn with_rescorer(
+    folder: &Path,
+    text: &str,
+    table: &str,
+    settings: crate::Rescoring,
+) -> Result<String, Error> {
+    let parse =
+        |text: &str| text.parse::<toml_edit::DocumentMut>().map_err(|error| invalid(folder, error));
+    let mut document = parse(text)?;
+    document["tables"]["parts"]["rescorer"] = toml_edit::value(table);
+    document["rescoring"] =
+        parse(&toml::to_string(&settings).expect("the settings are plain data"))?
+            .as_table()
+            .clone()
+            .into();
     Ok(document.to_string())
 }
 

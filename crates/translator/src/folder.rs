@@ -17,11 +17,11 @@ pub(crate) fn table_name(role: &str, table: &Writer) -> String {
 }
 
 /// Whether saving a model could have made a file of this name, besides `model.toml`.
-fn is_ours(name: &str) -> bool {
+pub(crate) fn is_ours(name: &str) -> bool {
     let parts = name.strip_suffix(".tol").and_then(|stem| stem.split_once('-'));
     name.starts_with(TEMPORARY_PREFIX)
         || parts.is_some_and(|(role, checksum)| {
-            (["casing", "phrases", "lm", "classes", "aligner"].contains(&role)
+            (["casing", "phrases", "lm", "classes", "aligner", "neural"].contains(&role)
                 || crate::parts::ROLES.contains(&role))
                 && checksum.len() == 16
                 && checksum.bytes().all(|byte| byte.is_ascii_hexdigit())

@@ -38,8 +38,11 @@ mod explain;
 mod folder;
 mod model;
 pub mod moses;
+#[cfg(feature = "neural")]
+mod neural;
 mod parts;
 mod phrase;
+mod rescorer;
 mod rules;
 mod translator;
 
@@ -47,7 +50,13 @@ pub use config::Engine;
 pub use explain::{Explanation, PhrasePair, Span, SpanOptions};
 pub use folder::check_replaceable;
 pub use model::{Error, Model};
+#[cfg(feature = "neural")]
+pub use neural::{NeuralModel, NeuralTranslator};
 pub use parts::Parts;
 pub use phrase::{Input, PhraseTranslator, Source};
+pub use rescorer::{Rescorer, Rescoring};
 pub use rules::RuleModel;
-pub use translator::{AnyModel, Detail, Reasons, RuleExplanation, Translation, Translator};
+pub use translator::{
+    AnyModel, Attention, Detail, NeuralExplanation, Reasons, RuleExplanation, Translation,
+    Translator,
+};

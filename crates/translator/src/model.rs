@@ -24,6 +24,14 @@ pub enum Error {
     OtherEngine { path: PathBuf, found: Engine, needed: Engine },
     #[error("no pack called `{0}` is built in; expected en-tr")]
     NotBuiltIn(String),
+    #[error("this program was built without the cargo feature `neural`")]
+    WithoutNeural,
+    #[error("the model translates {way} {known}, and not {way} {wanted}")]
+    NoSuchLanguage { way: &'static str, wanted: Language, known: String },
+    #[error("the model translates to {0}; choose one with --to")]
+    WhichTarget(String),
+    #[error(transparent)]
+    Decode(#[from] tolmach_decode::Error),
     #[error(transparent)]
     Pack(#[from] tolmach_rules::Error),
     #[error("{}: {message}", path.display())]
@@ -84,6 +92,7 @@ impl Model {
             tables: names,
             search,
             weights,
+            rescoring,
             ..
         } = Config::read(folder)?;
         let tables = Tables {
@@ -97,7 +106,12 @@ impl Model {
             moses_tokens,
             escaped,
             tables,
-            parts: Parts::open(folder, &names.parts, [factors, target_factors])?,
+            parts: Parts::open(
+                folder,
+                &names.parts,
+                [factors, target_factors],
+                rescoring.unwrap_or_default(),
+            )?,
             search,
             weights,
             aligner: names.aligner.map(|name| Aligner::open(folder.join(name))).transpose()?,
@@ -135,6 +149,7 @@ impl Model {
             ("reordering", self.parts.reorderer.is_some()),
             ("class-lm", classes(true)),
             ("tag-lm", classes(false)),
+            ("rescorer", self.parts.rescorer.is_some()),
         ];
         let others = others.into_iter().filter_map(|(name, is_there)| is_there.then_some(name));
         others.chain(self.parts.features().into_iter().map(|(name, _)| name)).collect()
@@ -142,6 +157,10 @@ impl Model {
 
     /// The table files of the model in `folder`.
     pub fn table_paths(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+        #[cfg(feature = "neural")]
+        if config::engine(folder)? == Engine::Neural {
+            return Ok(vec![crate::NeuralModel::table_path(folder)?]);
+        }
         Ok(Config::read(folder)?.tables.names().map(|name| folder.join(name)).collect())
     }
 
@@ -201,8 +220,33 @@ impl Model {
             tables,
             search,
             weights,
+            rescoring: self.parts.rescorer.as_ref().map(|own| own.settings),
         };
         folder::save(folder, &named, &config.to_text(), copies)
+    }
+
+    /// Gives the model in `folder`, which this one was opened from, its weights and its rescorer.
+    pub fn save_tuned(&self, folder: &Path) -> Result<(), Error> {
+        let Some(rescorer) = &self.parts.rescorer else {
+            return Model::save_weights(folder, &self.weights);
+        };
+        let table = rescorer.table();
+        let name = table_name("rescorer", &table);
+        let text = config::with_rescorer(
+            folder,
+            &config::with_weights(folder, &self.weights)?,
+            &name,
+            rescorer.settings,
+        )?;
+        let earlier =
+            Config::read(folder)?.tables.parts.remove("rescorer").filter(|own| *own != name);
+        table.save(&folder.join(&name))?;
+        folder::write_config(folder, &text)?;
+        earlier
+            .into_iter()
+            .filter(|own| folder::is_ours(own))
+            .for_each(|own| drop(std::fs::remove_file(folder.join(own))));
+        Ok(())
     }
 
     /// Changes the weights of the model in `folder`, and nothing else.

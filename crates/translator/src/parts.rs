@@ -14,9 +14,11 @@ use tolmach_phrase::PhraseTable;
 use tolmach_rules::Pack;
 use tolmach_store::{Stored, Writer};
 
+use crate::{Error, Rescorer, Rescoring};
+
 /// The roles of the parts' tables.
-pub(crate) const ROLES: [&str; 6] =
-    ["annotator", "reorderer", "lemmas", "names", "paraphrases", "pack"];
+pub(crate) const ROLES: [&str; 7] =
+    ["annotator", "reorderer", "lemmas", "names", "paraphrases", "pack", "rescorer"];
 
 /// The parts that work on a sentence before it is searched. A plain model has none.
 #[derive(Clone, Debug, Default)]
@@ -37,6 +39,8 @@ pub struct Parts {
     pub paraphrases: Option<PhraseTable>,
     /// Translates unknown words by rules.
     pub pack: Option<Pack>,
+    /// Chooses among the best translations, after the search.
+    pub rescorer: Option<Rescorer>,
 }
 
 impl Parts {
@@ -60,6 +64,7 @@ impl Parts {
             self.names.as_ref().map(Stored::table),
             self.paraphrases.as_ref().map(Stored::table),
             self.pack.as_ref().map(Stored::table),
+            self.rescorer.as_ref().map(Rescorer::table),
         ];
         ROLES.into_iter().zip(tables).filter_map(|(role, table)| Some((role, table?))).collect()
     }
@@ -69,8 +74,9 @@ impl Parts {
         folder: &Path,
         names: &BTreeMap<String, String>,
         [factors, target_factors]: [Option<Factors>; 2],
-    ) -> tolmach_store::Result<Parts> {
-        let [annotator, reorderer, lemmas, names, paraphrases, pack] =
+        rescoring: Rescoring,
+    ) -> Result<Parts, Error> {
+        let [annotator, reorderer, lemmas, names, paraphrases, pack, rescorer] =
             ROLES.map(|role| names.get(role).map(|name| folder.join(name)));
         Ok(Parts {
             factors,
@@ -81,6 +87,7 @@ impl Parts {
             names: names.map(Stored::open).transpose()?,
             paraphrases: paraphrases.map(Stored::open).transpose()?,
             pack: pack.map(Stored::open).transpose()?,
+            rescorer: rescorer.map(|path| Rescorer::open(&path, rescoring)).transpose()?,
         })
     }
 

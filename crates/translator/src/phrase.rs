@@ -9,7 +9,8 @@ use tolmach_corpus::{
 };
 use tolmach_decode::{Decoder, Derivation, Features, NBest, Offer, Offers, Word};
 
-use crate::{Model, Parts};
+use crate::rescorer::Scorer;
+use crate::{Error, Model, Parts};
 
 /// A line with more tokens than this is searched in pieces.
 const LONGEST_SEARCH: usize = 250;
@@ -33,6 +34,7 @@ pub struct PhraseTranslator {
     tokenizer: Tokenizer,
     casing: Truecaser,
     parts: Parts,
+    scorer: Option<Scorer>,
     pub(crate) decoder: Decoder,
     to: Language,
     detokenizer: Detokenizer,
@@ -81,7 +83,9 @@ impl Source<'_> {
 
 impl PhraseTranslator {
     /// A translator of `model`, with its weights and limits as they are now.
-    pub fn new(model: &Model, input: Input) -> Result<PhraseTranslator, tolmach_decode::Error> {
+    pub fn new(model: &Model, input: Input) -> Result<PhraseTranslator, Error> {
+        let scorer =
+            model.parts.rescorer.as_ref().map(|own| own.scorer(input, [model.from(), &model.to]));
         Ok(PhraseTranslator {
             input,
             escaped: model.escaped && input == Input::Raw,
@@ -89,6 +93,7 @@ impl PhraseTranslator {
             tokenizer: model.tokenizer(),
             casing: model.casing.clone(),
             parts: model.parts.clone(),
+            scorer: scorer.transpose()?,
             decoder: model.decoder()?,
             to: model.to.clone(),
             detokenizer: Detokenizer::new(&model.to),
@@ -113,7 +118,7 @@ impl PhraseTranslator {
     /// The best translation of a line.
     pub fn translate(&self, line: &str) -> String {
         let source = self.prepare(line);
-        self.text(&source, &self.search(&source, NBest::ONE)[0])
+        self.text(&source, &self.best(&source, NBest::ONE)[0])
     }
 
     /// Tokenises and truecases a line, and has the model's [`Parts`] work on it.
@@ -148,6 +153,44 @@ impl PhraseTranslator {
                 source.order.iter().map(|&at| std::mem::take(&mut source.words[at])).collect();
         }
         source
+    }
+
+    /// As [`search`](Self::search), but in the order and with the scores of the model's rescorer, if it has one.
+    pub fn best(&self, source: &Source, wanted: NBest) -> Vec<Derivation> {
+        let Some(rescorer) = &self.parts.rescorer else { return self.search(source, wanted) };
+        let rescore = |(mut derivation, _, values): (Derivation, String, [f32; 3])| {
+            derivation.score = values
+                .iter()
+                .zip(rescorer.settings.weights)
+                .map(|(value, weight)| value * weight)
+                .sum();
+            derivation
+        };
+        let mut found = Vec::from_iter(self.rescored(source, wanted.size).into_iter().map(rescore));
+        found.sort_by(|a, b| b.score.total_cmp(&a.score));
+        found.truncate(wanted.size.max(1));
+        found
+    }
+
+    /// What the rescorer chooses among, which is at least `least` if there are so many: each derivation with its
+    /// text and the values that [its weights](crate::Rescoring::weights) are for.
+    pub fn rescored(&self, source: &Source, least: usize) -> Vec<(Derivation, String, [f32; 3])> {
+        let size = self.parts.rescorer.as_ref().map_or(1, |own| own.settings.n_best);
+        let found = self.search(source, NBest::distinct(size.max(least).max(1)));
+        let texts = Vec::from_iter(found.iter().map(|derivation| self.text(source, derivation)));
+        let line = if self.input == Input::Factored {
+            &*Vec::from_iter(source.tokens.iter().map(|token| &*token.text)).join(" ")
+        } else {
+            source.line
+        };
+        let scores = self.scorer.as_ref().and_then(|scorer| scorer(line, &texts));
+        let scores = scores.into_iter().flatten().chain(std::iter::repeat((0.0, 0)));
+        let each = found.into_iter().zip(texts).zip(scores);
+        each.map(|((own, text), (log, length))| {
+            let values = [own.score, log, length as f32];
+            (own, text, values)
+        })
+        .collect()
     }
 
     /// The best derivations, the best first. There is always at least one.

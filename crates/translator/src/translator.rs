@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use rayon::prelude::*;
 use serde::Serialize;
+use tolmach_corpus::Language;
 use tolmach_decode::{Features, NBest};
 use tolmach_rules::{Level, Options, Stages};
 
@@ -16,6 +18,8 @@ use crate::{Error, Explanation, Input, Model, PhraseTranslator, RuleModel};
 pub enum AnyModel {
     Phrase(Box<Model>),
     Rules(Box<RuleModel>),
+    #[cfg(feature = "neural")]
+    Neural(Box<crate::NeuralModel>),
 }
 
 impl AnyModel {
@@ -29,6 +33,10 @@ impl AnyModel {
         Ok(match AnyModel::engine(model.as_ref())? {
             Engine::Phrase => AnyModel::Phrase(Model::open(model)?.into()),
             Engine::Rules => AnyModel::Rules(RuleModel::open(model, &[])?.into()),
+            #[cfg(feature = "neural")]
+            Engine::Neural => AnyModel::Neural(crate::NeuralModel::open_folder(model)?.into()),
+            #[cfg(not(feature = "neural"))]
+            Engine::Neural => return Err(Error::WithoutNeural),
         })
     }
 }
@@ -62,6 +70,34 @@ pub struct RuleExplanation {
     pub sentences: Vec<Stages>,
 }
 
+/// Where a network looked while it translated one sentence.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Attention {
+    /// The tokens of the sentence.
+    pub source_tokens: Vec<String>,
+    /// Those of its translation.
+    pub target_tokens: Vec<String>,
+    /// For each of those, the share of each source token. A row adds up to 1.
+    pub attention: Vec<Vec<f32>>,
+}
+
+/// How a network translated a line.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct NeuralExplanation {
+    /// The original line.
+    pub source: String,
+    /// Its translation.
+    pub translation: String,
+    /// The model's score.
+    pub score: f32,
+    /// The values of the features.
+    pub features: Features,
+    /// The language that the line was taken to be in.
+    pub from: Language,
+    /// The attention of each sentence.
+    pub sentences: Vec<Attention>,
+}
+
 /// How a translation was made.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
@@ -69,6 +105,7 @@ pub struct RuleExplanation {
 pub enum Reasons {
     Phrase(Explanation),
     Rules(RuleExplanation),
+    Neural(NeuralExplanation),
 }
 
 /// One translation of a line.
@@ -87,6 +124,8 @@ pub struct Translation {
 enum Inner {
     Phrase(Box<PhraseTranslator>),
     Rules(Box<RuleModel>, Input),
+    #[cfg(feature = "neural")]
+    Neural(Box<crate::NeuralTranslator>),
 }
 
 /// Translates lines, from any number of threads. A line's result depends on that line alone.
@@ -98,9 +137,16 @@ impl From<PhraseTranslator> for Translator {
     }
 }
 
+#[cfg(feature = "neural")]
+impl From<crate::NeuralTranslator> for Translator {
+    fn from(translator: crate::NeuralTranslator) -> Translator {
+        Translator(Inner::Neural(translator.into()))
+    }
+}
+
 impl Translator {
     /// A translator of a phrase model, with its weights and limits as they are now.
-    pub fn new(model: &Model, input: Input) -> Result<Translator, tolmach_decode::Error> {
+    pub fn new(model: &Model, input: Input) -> Result<Translator, Error> {
         Ok(PhraseTranslator::new(model, input)?.into())
     }
 
@@ -112,9 +158,10 @@ impl Translator {
     /// A translator of the model in the folder `model`, or else of the built-in one of that name.
     pub fn open(model: impl AsRef<Path>, input: Input) -> Result<Translator, Error> {
         Ok(match AnyModel::open(&model)? {
-            AnyModel::Phrase(own) => Translator::new(&own, input)
-                .map_err(|error| config::invalid(model.as_ref(), error))?,
+            AnyModel::Phrase(own) => Translator::new(&own, input)?,
             AnyModel::Rules(own) => Translator::of_rules(*own, input),
+            #[cfg(feature = "neural")]
+            AnyModel::Neural(own) => crate::NeuralTranslator::new(*own, input, None, None)?.into(),
         })
     }
 
@@ -126,17 +173,50 @@ impl Translator {
     /// The best translations of a line, the best first. There is always at least one. Those of a pack
     /// are always distinct.
     pub fn translations(&self, line: &str, wanted: NBest, detail: Detail) -> Vec<Translation> {
-        match &self.0 {
-            Inner::Phrase(translator) => by_phrases(translator, line, wanted, detail),
+        self.batch(&[line], wanted, detail).swap_remove(0)
+    }
+
+    /// The best translation of each line, on every thread.
+    pub fn translate_all(&self, lines: &[impl AsRef<str> + Sync]) -> Vec<String> {
+        let batch = |lines: &[_]| {
+            self.batch(&Vec::from_iter(lines.iter().map(AsRef::as_ref)), NBest::ONE, Detail::Scores)
+        };
+        lines
+            .par_chunks(self.batch_size())
+            .flat_map_iter(batch)
+            .map(|mut found| found.swap_remove(0).text)
+            .collect()
+    }
+
+    /// How many lines are best given to [`batch`](Self::batch) at once.
+    pub fn batch_size(&self) -> usize {
+        match self.0 {
+            #[cfg(feature = "neural")]
+            Inner::Neural(_) => crate::neural::BATCH,
+            _ => 1,
+        }
+    }
+
+    /// The [`translations`](Self::translations) of each line, on this thread.
+    pub fn batch(&self, lines: &[&str], wanted: NBest, detail: Detail) -> Vec<Vec<Translation>> {
+        let mut found: Vec<Vec<Translation>> = match &self.0 {
+            Inner::Phrase(own) => {
+                lines.iter().map(|line| by_phrases(own, line, wanted, detail)).collect()
+            }
             Inner::Rules(model, input) => {
                 let (tokenized, explain) = (*input != Input::Raw, detail != Detail::Scores);
-                by_rules(
-                    model,
-                    line,
-                    Options { most: wanted.size, tokenized, explain, ranker: None },
-                )
+                let options = Options { most: wanted.size, tokenized, explain, ranker: None };
+                lines.iter().map(|line| by_rules(model, line, options)).collect()
             }
+            #[cfg(feature = "neural")]
+            Inner::Neural(own) => own.translate(lines, wanted.size.max(1), detail),
+        };
+        // Different words can become the same text when it is recased.
+        for own in found.iter_mut().filter(|_| wanted.distinct) {
+            let mut seen = HashSet::new();
+            own.retain(|translation| seen.insert(translation.text.clone()));
         }
+        found
     }
 }
 
@@ -159,13 +239,7 @@ fn by_phrases(
         score: derivation.score,
         features: derivation.features,
     };
-    let mut found = Vec::from_iter(translator.search(&source, wanted).into_iter().map(translation));
-    if wanted.distinct {
-        // Different words can become the same text when it is recased.
-        let mut seen = HashSet::new();
-        found.retain(|translation| seen.insert(translation.text.clone()));
-    }
-    found
+    translator.best(&source, wanted).into_iter().map(translation).collect()
 }
 
 fn by_rules(model: &RuleModel, line: &str, options: Options) -> Vec<Translation> {

@@ -1,6 +1,8 @@
 //! Whole commands, timed side by side with their peers on the same files.
 
 mod decode;
+#[cfg(feature = "neural")]
+mod neural;
 mod phrases;
 mod score;
 mod stages;
@@ -20,7 +22,7 @@ use workshop::Workshop;
 
 #[derive(Args)]
 pub struct Bench {
-    /// The stages to time [default: all]
+    /// The stages to time [default: all but neural]
     #[arg(value_name = "STAGE")]
     stages: Vec<Stage>,
     /// The experiment whose corpus is used: a name in corpora/, or a file
@@ -39,6 +41,9 @@ pub struct Bench {
     decode: decode::Options,
     #[command(flatten, next_help_heading = "Scoring")]
     score: score::Options,
+    /// The neural model to translate with [default: one trained on the corpus for five minutes]
+    #[arg(long, value_name = "DIR", help_heading = "Neural")]
+    network: Option<PathBuf>,
 }
 
 /// One program's time on one task.
@@ -54,6 +59,9 @@ struct Row {
 impl Bench {
     pub fn run(self) -> Result<()> {
         let manifest = crate::manifest(&self.corpus)?;
+        if self.stages.contains(&Stage::Neural) || crate::is_neural(&manifest) {
+            crate::require_neural()?;
+        }
         let name = manifest.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let out = self
             .out
@@ -71,7 +79,10 @@ impl Bench {
         let mut stdout = std::io::stdout();
         writeln!(stdout, "{} threads", rayon::current_num_threads())?;
         let mut rows: Vec<Row> = Vec::new();
-        for stage in if self.stages.is_empty() { Stage::value_variants() } else { &self.stages } {
+        let usual = Vec::from_iter(
+            Stage::value_variants().iter().copied().filter(|&own| own != Stage::Neural),
+        );
+        for stage in if self.stages.is_empty() { &usual } else { &self.stages } {
             for row in stage.run(&workshop, &self, &out)? {
                 if rows.is_empty() {
                     writeln!(stdout, "\n{name:<28}{:>9}{:>8}", "seconds", "ratio")?;

@@ -13,7 +13,7 @@ const ALIGN: &str = "tolmach align words tokens.{from} tokens.{to} > tolmach.lin
 pub const TRAIN: &str =
     "tolmach train train.{from} train.{to} --dev dev.{from} dev.{to} --out model";
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Stage {
     /// Both directions and symmetrisation, beside fast_align and eflomal
     Align,
@@ -31,6 +31,8 @@ pub enum Stage {
     Decode,
     /// The built-in English-Turkish pack on the corpus's English, beside Apertium's English-Spanish
     Rules,
+    /// Steps of training beside PyTorch, and translation beside CTranslate2
+    Neural,
 }
 
 impl Stage {
@@ -44,6 +46,10 @@ impl Stage {
             Stage::Lm => lm(workshop),
             Stage::Score => bench.score.run(workshop),
             Stage::Rules => rules(workshop),
+            #[cfg(feature = "neural")]
+            Stage::Neural => super::neural::run(workshop, bench.network.as_deref()),
+            #[cfg(not(feature = "neural"))]
+            Stage::Neural => anyhow::bail!("built without the feature `neural`"),
             Stage::Pipeline => pipeline(workshop),
         }
     }

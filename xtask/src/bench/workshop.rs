@@ -22,11 +22,7 @@ pub struct Workshop {
 
 /// Builds the `tolmach` binary, which lands beside this one.
 fn build_tolmach() -> Result<PathBuf> {
-    let cargo = env::var_os("CARGO").unwrap_or_else(|| "cargo".into());
-    let built = Command::new(cargo)
-        .args(["build", "--release", "--package", "tolmach-cli"])
-        .current_dir(crate::repository())
-        .status()?;
+    let built = crate::cargo("build", "tolmach-cli").status()?;
     ensure!(built.success(), "tolmach does not build");
     Ok(env::current_exe()?.with_file_name(format!("tolmach{}", env::consts::EXE_SUFFIX)))
 }

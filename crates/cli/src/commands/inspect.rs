@@ -56,7 +56,12 @@ impl Info {
         // Nothing is printed of a model that turns out not to open.
         let mut text = Vec::new();
         if self.path.is_dir() {
-            describe_model(&Model::open(&self.path)?, &mut text)?;
+            match AnyModel::open(&self.path)? {
+                AnyModel::Phrase(model) => describe_model(&model, &mut text)?,
+                AnyModel::Rules(model) => describe_pack(&model, &mut text)?,
+                #[cfg(feature = "neural")]
+                AnyModel::Neural(model) => super::neural::describe(&model, &mut text)?,
+            }
         }
         tables(&self.path)?.iter().try_for_each(|path| describe_table(path, &mut text))?;
         to_stdout(|out| Ok(out.write_all(&text)?))
@@ -163,7 +168,8 @@ impl Verify {
             });
         }
         if self.path.is_dir() {
-            open_verified(&self.path)?;
+            Model::verify(&self.path)?;
+            AnyModel::open(&self.path)?;
         } else {
             tolmach_store::verify(&self.path)?;
         }

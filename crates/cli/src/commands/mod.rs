@@ -6,6 +6,8 @@ pub mod experiment;
 mod inspect;
 mod lm;
 mod moses;
+#[cfg(feature = "neural")]
+mod neural;
 mod pack;
 mod phrases;
 pub mod resources;
@@ -46,7 +48,7 @@ pub enum Command {
     Pack(pack::Pack),
     /// Make a model of a moses.ini and its text tables
     Import(moses::Import),
-    /// Write a model in the text formats of Moses
+    /// Write a phrase model in the text formats of Moses, or a network's weights as safetensors
     Export(moses::Export),
     /// Split raw text into tokens
     Tokenize(tokenize::Tokenize),

@@ -63,13 +63,23 @@ impl Import {
 pub struct Export {
     /// The model's folder
     model: PathBuf,
-    /// The folder for moses.ini and the text tables
+    /// The folder for moses.ini and the text tables, or for model.safetensors
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
 }
 
 impl Export {
     pub fn run(self) -> Result<()> {
+        #[cfg(feature = "neural")]
+        if tolmach_translator::AnyModel::engine(&self.model)? == tolmach_translator::Engine::Neural
+        {
+            tolmach_translator::Model::verify(&self.model)?;
+            say(format_args!(
+                "exported {}",
+                super::neural::export(&self.model, &self.out)?.display()
+            ));
+            return Ok(());
+        }
         let model = super::inspect::open_verified(&self.model)?;
         let reporter = Reporter::started("export");
         let escaping = moses::export(&model, &self.out)?;

@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::Args;
+use clap::{Args, ValueEnum};
 use tolmach_analysis::Factors;
 use tolmach_corpus::Language;
 use tolmach_pipeline::{Event, Part, Settings, Training};
+use tolmach_translator::{AnyModel, Engine};
 
 use super::align::AlignOptions;
 use super::lm::LmOptions;
@@ -16,12 +17,22 @@ use crate::progress::{Reporter, say};
 
 const SMALL: &str = "Small corpora";
 
+#[derive(Clone, Copy, Debug, Default, ValueEnum)]
+enum Kind {
+    /// Phrase tables and a language model, in seconds
+    #[default]
+    Phrase,
+    /// A Transformer, in minutes to hours
+    Neural,
+}
+
 #[derive(Debug, Args)]
 #[command(after_help = "Example:
   tolmach train corpus.fr.gz corpus.en.gz --dev dev.fr dev.en --out fr-en
   tolmach train europarl/ news.fr news.en --from fr --to en --memory 4G --out fr-en
   tolmach train manuals.fr manuals.en --base fr-en --out fr-en-manuals
-  tolmach train tour.en tour.hi --dictionary en-hi.tsv --treebank en.conllu --treebank hi.conllu --out en-hi")]
+  tolmach train tour.en tour.hi --dictionary en-hi.tsv --treebank en.conllu --treebank hi.conllu --out en-hi
+  tolmach train corpus.en corpus.de --engine neural --time 1h --out en-de")]
 pub struct Train {
     /// The source and target sides, or one file with a tab or ||| between them. Several files, and
     /// folders, are paired by their names
@@ -30,6 +41,9 @@ pub struct Train {
     /// The model's folder. An earlier model there is replaced
     #[arg(long, value_name = "MODEL")]
     out: PathBuf,
+    /// The kind of model
+    #[arg(long, value_enum, default_value_t)]
+    engine: Kind,
     /// The text to tune on, and its references [default: a slice of the corpus]
     #[arg(long, num_args = 1.., value_names = ["SRC", "REF"])]
     dev: Option<Vec<PathBuf>>,
@@ -85,6 +99,9 @@ pub struct Train {
     /// Do not make these parts
     #[arg(long, value_name = "PART", value_delimiter = ',', hide_possible_values = true, help_heading = SMALL)]
     without: Vec<Part>,
+    #[cfg(feature = "neural")]
+    #[command(flatten)]
+    neural: super::neural::TrainOptions,
     #[command(flatten, next_help_heading = "Alignment")]
     align: AlignOptions,
     #[command(flatten, next_help_heading = "Phrases")]
@@ -105,6 +122,10 @@ pub struct Train {
 impl Train {
     pub fn run(self) -> Result<()> {
         let mut settings = Settings {
+            engine: match self.engine {
+                Kind::Phrase => Engine::Phrase,
+                Kind::Neural => Engine::Neural,
+            },
             tokenized: self.tokenized,
             factors: self.factored,
             with: self.with,
@@ -121,6 +142,7 @@ impl Train {
         let progress = |event: Event| reporter.show(event);
         let mut training = Training {
             corpora: Vec::new(),
+            also: Vec::new(),
             dev: self.dev,
             monolingual: self.monolingual,
             lm: self.lm,
@@ -136,20 +158,23 @@ impl Train {
             memory: self.memory.memory(),
             slurm: self.cluster.slurm()?,
         };
+        #[cfg(feature = "neural")]
+        self.neural.apply(&mut training)?;
         training.find_corpora(&self.corpora, std::slice::from_ref(&self.out), &progress)?;
-        let inputs = training.files().flat_map(|files| files.paths());
+        let inputs = training.files().chain(&training.also).flat_map(|files| files.paths());
         check_outputs(&self.left_out, inputs.chain(training.other_inputs().map(PathBuf::as_path)))?;
         let trained = training.run(&self.out, &progress)?;
         if let Some(list) = &self.left_out {
             to_file(list, |file| Ok(trained.corpus.write_left_out(file)?))?;
         }
         let seconds: f64 = trained.stages.iter().map(|stage| stage.seconds).sum();
-        say(format_args!(
-            "trained {} in {seconds:.1} s, from {} to {}",
-            self.out.display(),
-            trained.model.from(),
-            trained.model.to
-        ));
+        let [from, to] = match &trained.model {
+            AnyModel::Phrase(model) => [model.from(), &model.to].map(Language::to_string),
+            AnyModel::Rules(model) => [model.pack.from(), model.pack.to()].map(Language::to_string),
+            #[cfg(feature = "neural")]
+            AnyModel::Neural(model) => [0, 1].map(|side| model.names(&model.side(side))),
+        };
+        say(format_args!("trained {} in {seconds:.1} s, from {from} to {to}", self.out.display()));
         Ok(())
     }
 }

@@ -38,7 +38,9 @@ impl TuneOptions {
 }
 
 #[derive(Debug, Args)]
-#[command(after_help = "Example:\n  tolmach tune fr-en dev.fr dev.en")]
+#[command(
+    after_help = "Example:\n  tolmach tune fr-en dev.fr dev.en\n  tolmach tune fr-en dev.fr dev.en --rescorer fr-en-neural"
+)]
 pub struct Tune {
     /// The model's folder. Its weights are replaced
     model: PathBuf,
@@ -54,25 +56,40 @@ pub struct Tune {
     /// The same, where tokens have the factors that the model's corpus had
     #[arg(long)]
     factored: bool,
+    /// Add this neural model, to choose among the best translations
+    #[cfg(feature = "neural")]
+    #[arg(long, value_name = "MODEL")]
+    rescorer: Option<PathBuf>,
     #[command(flatten)]
     options: TuneOptions,
 }
 
 impl Tune {
     pub fn run(self) -> Result<()> {
-        let model = Model::open(&self.model)?;
+        let mut model = Model::open(&self.model)?;
+        #[cfg(feature = "neural")]
+        if let Some(folder) = &self.rescorer {
+            Model::verify(folder)?;
+            let network = tolmach_translator::NeuralModel::open_folder(folder)?;
+            model.parts.rescorer = Some(tolmach_translator::Rescorer::new(network));
+        }
         let dev = References::read(&[vec![self.source], self.references].concat())?;
-        let reporter = Reporter::started("tune");
-        let tuned = tolmach_pipeline::tune(
-            &model,
-            &dev,
+        let (input, settings, seed) = (
             input(&model, self.tokenized, self.factored)?,
-            &self.options.settings(),
+            self.options.settings(),
             self.options.seed,
-            &|event| reporter.show(event),
-        )?;
+        );
+        let reporter = Reporter::started("tune");
+        model.weights = tolmach_pipeline::tune(&model, &dev, input, &settings, seed, &|event| {
+            reporter.show(event)
+        })?
+        .weights;
+        let rescored = tolmach_pipeline::tune_rescorer(&mut model, &dev, input, &settings, seed)?;
         drop(reporter);
-        Model::save_weights(&self.model, &tuned.weights)?;
+        model.save_tuned(&self.model)?;
+        if let Some([before, after]) = rescored {
+            say(format_args!("rescoring takes the dev score from {before:.2} to {after:.2}"));
+        }
         say(format_args!("tuned {}", self.model.display()));
         Ok(())
     }

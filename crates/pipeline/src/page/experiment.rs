@@ -4,7 +4,10 @@ use askama::Template;
 
 use super::Comparison;
 use super::chart::Chart;
-use crate::{Report, SystemReport};
+use crate::{Checkpoint, Report, SystemReport};
+
+/// Its name, and its value at a checkpoint.
+type Curve = (&'static str, fn(&Checkpoint) -> Option<f64>);
 
 #[derive(Template)]
 #[template(path = "experiment.html")]
@@ -34,6 +37,29 @@ impl SystemReport {
         };
         let curves = ["forward", "reverse"].into_iter().enumerate().map(curve).collect();
         Chart::new("Log likelihood by iteration", numbered(self.log_likelihoods.len()), curves)
+    }
+
+    /// A chart of some of the checkpoints' values, each with its name.
+    fn checkpoint_chart(&self, title: &str, curves: &[Curve]) -> Option<Chart> {
+        let curve = |&(name, value): &Curve| {
+            (name.to_owned(), self.checkpoints.iter().filter_map(value).collect())
+        };
+        Chart::new(
+            title,
+            self.checkpoints.iter().map(|own| own.steps.to_string()).collect(),
+            curves.iter().map(curve).collect(),
+        )
+    }
+
+    fn loss_chart(&self) -> Option<Chart> {
+        self.checkpoint_chart(
+            "Loss by step",
+            &[("training", |own| Some(own.loss)), ("dev", |own| Some(own.dev?[0]))],
+        )
+    }
+
+    fn validation_chart(&self) -> Option<Chart> {
+        self.checkpoint_chart("Dev score by step", &[("dev score", |own| Some(own.dev?[1]))])
     }
 
     fn tuning_chart(&self) -> Option<Chart> {

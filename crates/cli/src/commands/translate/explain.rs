@@ -128,9 +128,14 @@ fn phrases(explanation: &Explanation) -> String {
     .concat()
 }
 
-pub fn explain(reasons: &Reasons) -> String {
+pub fn explain(reasons: &Reasons, drawing: super::attention::Drawing) -> String {
     let (source, steps, translation) = match reasons {
         Reasons::Phrase(own) => (&own.source, phrases(own), &own.translation),
+        Reasons::Neural(own) => (
+            &own.source,
+            own.sentences.iter().map(|one| drawing.text(one)).collect(),
+            &own.translation,
+        ),
         Reasons::Rules(own) => {
             (&own.source, own.sentences.iter().map(stages).collect(), &own.translation)
         }

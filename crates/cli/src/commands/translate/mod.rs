@@ -1,3 +1,4 @@
+mod attention;
 mod explain;
 
 use std::io::{IsTerminal, Write};
@@ -7,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Args;
 use serde::Serialize;
-use tolmach_corpus::is_blank;
+use tolmach_corpus::{Language, is_blank};
 use tolmach_decode::{Algorithm, NBest};
 use tolmach_pipeline::Event;
 use tolmach_translator::{
@@ -15,10 +16,11 @@ use tolmach_translator::{
     Translator, moses,
 };
 
-use crate::output::{check_outputs, each_line, to_file, to_stdout};
+use crate::output::{check_outputs, each_group, to_file, to_stdout};
 use crate::progress::Reporter;
 
 const PHRASES: &str = "Phrase-based models";
+const NEURAL: &str = "Neural models";
 const RULES: &str = "Rule-based models";
 
 #[derive(Debug, Args)]
@@ -33,7 +35,7 @@ pub struct Translate {
     #[arg(default_value = "-")]
     file: PathBuf,
     /// Keep this many hypotheses at each step: more is slower and finds better scores [default: the model's]
-    #[arg(long, value_name = "N", help_heading = PHRASES)]
+    #[arg(long, value_name = "N")]
     beam: Option<NonZeroUsize>,
     /// The search [default: the model's]
     #[arg(long, value_enum, help_heading = PHRASES)]
@@ -68,6 +70,21 @@ pub struct Translate {
     /// Rank the readings with this language model, or with that of a phrase model
     #[arg(long, value_name = "LM", help_heading = RULES)]
     lm: Option<PathBuf>,
+    /// The source language [default: the likeliest of the model's for each line]
+    #[arg(long, value_name = "LANG", help_heading = NEURAL)]
+    from: Option<Language>,
+    /// The target language, if the model has several
+    #[arg(long, value_name = "LANG", help_heading = NEURAL)]
+    to: Option<Language>,
+    /// How --explain draws the attention [default: heat-map]
+    #[arg(long, value_enum, requires = "explain", help_heading = NEURAL)]
+    draw: Option<attention::Drawing>,
+    /// Draw it as an SVG document, one on each line
+    #[arg(long, requires = "explain", conflicts_with = "json", help_heading = NEURAL)]
+    svg: bool,
+    #[cfg(feature = "neural")]
+    #[command(flatten)]
+    neural: super::neural::SearchOptions,
     /// Write to this file, and not to standard output
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -98,7 +115,15 @@ impl Translate {
     fn translator(&self) -> Result<(Translator, Vec<PathBuf>)> {
         let engine = AnyModel::engine(&self.model)?;
         let for_one_engine = [
-            ("--beam", self.beam.is_some(), Engine::Phrase),
+            ("--beam", self.beam.is_some() && engine != Engine::Neural, Engine::Phrase),
+            ("--from", self.from.is_some(), Engine::Neural),
+            ("--to", self.to.is_some(), Engine::Neural),
+            ("--draw", self.draw.is_some(), Engine::Neural),
+            ("--svg", self.svg, Engine::Neural),
+            #[cfg(feature = "neural")]
+            ("--float", self.neural.float, Engine::Neural),
+            #[cfg(feature = "neural")]
+            ("--no-shortlist", self.neural.no_shortlist, Engine::Neural),
             ("--search", self.search.is_some(), Engine::Phrase),
             ("--no-split", self.no_split, Engine::Phrase),
             ("--factored", self.factored, Engine::Phrase),
@@ -112,7 +137,22 @@ impl Translate {
                 "{option} is for {own} models, and {name} is {engine}"
             );
         }
+        let plain = if self.tokenized { Input::Tokenized } else { Input::Raw };
         match engine {
+            #[cfg(not(feature = "neural"))]
+            Engine::Neural => Err(tolmach_translator::Error::WithoutNeural.into()),
+            #[cfg(feature = "neural")]
+            Engine::Neural => {
+                crate::use_small_pages();
+                let model = self.neural.open(&self.model, self.beam.map(NonZeroUsize::get))?;
+                let own = tolmach_translator::NeuralTranslator::new(
+                    model,
+                    plain,
+                    self.from.as_ref(),
+                    self.to.as_ref(),
+                )?;
+                Ok((own.into(), Vec::new()))
+            }
             Engine::Phrase => {
                 let mut model = Model::open(&self.model)?;
                 model.search.beam = self.beam.map_or(model.search.beam, NonZeroUsize::get);
@@ -132,13 +172,7 @@ impl Translate {
                 model.lm = self.lm.as_deref().map(super::lm::open).transpose()?.or(model.lm);
                 let files =
                     model.pack.files().iter().map(|file| file.name.as_str().into()).collect();
-                Ok((
-                    Translator::of_rules(
-                        model,
-                        if self.tokenized { Input::Tokenized } else { Input::Raw },
-                    ),
-                    files,
-                ))
+                Ok((Translator::of_rules(model, plain), files))
             }
         }
     }
@@ -159,12 +193,19 @@ impl Translate {
         let reporter =
             if interactive { Reporter::default() } else { Reporter::started("translate") };
 
-        let answer = |index: usize, line: &str| {
-            let found = translator.translations(line, wanted, detail).into_iter();
-            (index, found.map(|one| self.format(index, line, one) + "\n").collect::<String>())
+        let answer = |first: usize, lines: &[&str]| {
+            let each = (first..).zip(lines).zip(translator.batch(lines, wanted, detail));
+            Vec::from_iter(each.map(|((index, line), found)| {
+                (
+                    index,
+                    String::from_iter(
+                        found.into_iter().map(|one| self.format(index, line, one) + "\n"),
+                    ),
+                )
+            }))
         };
         let write = |out: &mut dyn Write| {
-            each_line(&self.file, out, answer, |out, (index, lines)| {
+            each_group(&self.file, out, translator.batch_size(), answer, |out, (index, lines)| {
                 reporter.show(Event::Advanced { done: index + 1, total: 0, detail: "" });
                 out.write_all(lines.as_bytes())
             })
@@ -186,7 +227,12 @@ impl Translate {
                 return serde_json::to_string(&Numbered { line, reasons })
                     .expect("an explanation is plain data");
             }
-            Some(reasons) if !is_blank(source) => return explain::explain(reasons),
+            Some(Reasons::Neural(own)) if self.svg => {
+                return self.draw.unwrap_or_default().svg(&own.sentences);
+            }
+            Some(reasons) if !is_blank(source) => {
+                return explain::explain(reasons, self.draw.unwrap_or_default());
+            }
             _ => {}
         }
         if self.n_best.is_some() {
