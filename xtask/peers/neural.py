@@ -18,7 +18,7 @@ from torch import Tensor
 from torch.nn import functional
 
 Ids = list[int]
-Batch = list[dict[str, Ids]]
+Batch = list[tuple[Ids, Ids]]
 
 
 @dataclass
@@ -103,7 +103,7 @@ class Network:
 
 
 def tensors(batch: Batch) -> tuple[Side, Side, Tensor]:
-    sources, targets = [pair["source"] for pair in batch], [pair["target"] for pair in batch]
+    sources, targets = [pair[0] for pair in batch], [pair[1] for pair in batch]
     right = torch.tensor([own for target in targets for own in target[1:]])
     return Side.of(sources), Side.of([target[:-1] for target in targets]), right
 

@@ -28,7 +28,7 @@ const SURE: f32 = 0.4;
 pub struct Examples([Rows<u32>; 2]);
 
 impl Examples {
-    fn new(pairs: &[[Vec<u32>; 2]]) -> Examples {
+    pub(crate) fn new(pairs: &[[Vec<u32>; 2]]) -> Examples {
         Examples([0, 1].map(|side| Rows::new(pairs.iter().map(|pair| pair[side].iter().copied()))))
     }
 
@@ -47,8 +47,12 @@ impl Examples {
         self.0[1].items().len() - self.len()
     }
 
-    /// One pair.
-    pub fn get(&self, index: usize) -> Example<'_> {
+    /// The source and the target of each.
+    pub fn pairs(&self) -> impl Iterator<Item = [&[u32]; 2]> {
+        (0..self.len()).map(|index| self.0.each_ref().map(|side| side.row(index)))
+    }
+
+    pub(crate) fn get(&self, index: usize) -> Example<'_> {
         Example { source: self.0[0].row(index), target: self.0[1].row(index) }
     }
 }

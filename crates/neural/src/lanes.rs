@@ -14,29 +14,38 @@ macro_rules! kernel {
 }
 pub(crate) use kernel;
 
-/// Joins lanes by halves.
+/// Joins `term` of each pair of values, lane by lane. Both rows are whole lanes.
 #[inline(always)]
-pub(crate) fn across(lanes: [f32; LANES], join: impl Fn(f32, f32) -> f32) -> f32 {
-    let eight: [f32; 8] = std::array::from_fn(|i| join(lanes[i], lanes[i + 8]));
-    let four: [f32; 4] = std::array::from_fn(|i| join(eight[i], eight[i + 4]));
-    join(join(four[0], four[2]), join(four[1], four[3]))
-}
-
-/// Joins `term` of each pair of values. Both rows are whole lanes.
-#[inline(always)]
-pub(crate) fn fold(
+pub(crate) fn fold_lanes(
     [a, b]: [&[f32]; 2],
     start: f32,
     term: impl Fn(f32, f32) -> f32,
     join: impl Fn(f32, f32) -> f32,
-) -> f32 {
+) -> [f32; LANES] {
     let mut lanes = [start; LANES];
     for (a, b) in a.as_chunks::<LANES>().0.iter().zip(b.as_chunks::<LANES>().0) {
         for i in 0..LANES {
             lanes[i] = join(lanes[i], term(a[i], b[i]));
         }
     }
-    across(lanes, join)
+    lanes
+}
+
+/// Joins all the lanes of that.
+#[inline(always)]
+pub(crate) fn fold(
+    rows: [&[f32]; 2],
+    start: f32,
+    term: impl Fn(f32, f32) -> f32,
+    join: impl Fn(f32, f32) -> f32,
+) -> f32 {
+    // Left to see both steps, the compiler makes the loop as narrow as the last joins.
+    let lanes = std::hint::black_box(fold_lanes(rows, start, term, &join));
+    let four: [f32; 4] = std::array::from_fn(|i| {
+        join(join(lanes[i], lanes[i + 8]), join(lanes[i + 4], lanes[i + 12]))
+    });
+    let four = std::hint::black_box(four);
+    join(join(four[0], four[2]), join(four[1], four[3]))
 }
 
 /// Unlike `f32::max`, one instruction.
@@ -76,16 +85,44 @@ pub(crate) fn exp(power: f32) -> f32 {
     if power > -80.0 { value } else { 0.0 }
 }
 
-/// Turns scores into probabilities, and gives the log of the sum of their exponentials in two parts:
-/// the greatest score, and the sum relative to it.
+/// Changes each value of a row of whole lanes. A plain loop would take a short row one value at a time.
 #[inline(always)]
-pub(crate) fn softmax(row: &mut [f32]) -> (f32, f32) {
-    let most = greatest(row);
-    row.iter_mut().for_each(|score| *score = exp(*score - most));
-    let total = sum_of(row, |value| value);
-    let share = 1.0 / total;
-    row.iter_mut().for_each(|value| *value *= share);
-    (most, total)
+pub(crate) fn each_lane(row: &mut [f32], change: impl Fn(f32) -> f32) {
+    for lanes in row.as_chunks_mut::<LANES>().0 {
+        lanes.iter_mut().for_each(|value| *value = change(*value));
+        // Or the compiler would vectorise across the chunks, with gathers.
+        std::hint::black_box(());
+    }
+}
+
+/// Turns each row of scores into probabilities. Each pass takes several rows, so that none waits for its own last step.
+#[inline(always)]
+pub(crate) fn softmax(rows: &mut [f32], width: usize) {
+    for rows in rows.chunks_mut(8 * width) {
+        let mut own = [0.0; 8];
+        for (most, row) in own.iter_mut().zip(rows.chunks_exact(width)) {
+            *most = greatest(row);
+        }
+        for (most, row) in own.iter().zip(rows.chunks_exact_mut(width)) {
+            each_lane(row, |score| exp(score - most));
+        }
+        for (share, row) in own.iter_mut().zip(rows.chunks_exact(width)) {
+            *share = sum_of(row, |value| value).recip();
+        }
+        for (share, row) in own.iter().zip(rows.chunks_exact_mut(width)) {
+            each_lane(row, |value| value * share);
+        }
+    }
+}
+
+/// Masks all but the first `kept` scores of a row, and scales those.
+#[inline(always)]
+pub(crate) fn mask(row: &mut [f32], kept: usize, scale: f32) {
+    for (first, own) in (0..).step_by(LANES).zip(row.as_chunks_mut::<LANES>().0) {
+        *own = std::array::from_fn(|i| {
+            if first + (i as u32) < kept as u32 { own[i] * scale } else { f32::NEG_INFINITY }
+        });
+    }
 }
 
 #[inline(always)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::lanes::{LANES, add_scaled, kernel, softmax, sum_of};
+use crate::lanes::{LANES, add_scaled, kernel, mask, softmax, sum_of};
 use crate::layout::{POSITIONS, Shape};
 use crate::matrix::{Into, View, multiply};
 
@@ -37,11 +37,11 @@ kernel! {
 
     /// Row `i` sees its first `keys` columns, and no more than `i + 1` of them if `is_causal`.
     fn softmax_rows(scores: &mut [f32], keys: usize, is_causal: bool) {
-        for (at, row) in scores.chunks_exact_mut(keys.next_multiple_of(LANES)).enumerate() {
-            let seen = if is_causal { at + 1 } else { keys } as u32;
-            (0..).zip(&mut *row).for_each(|(key, score)| *score = if key < seen { *score } else { f32::NEG_INFINITY });
-            softmax(row);
+        let step = keys.next_multiple_of(LANES);
+        for (at, row) in scores.chunks_exact_mut(step).enumerate() {
+            mask(row, if is_causal { at + 1 } else { keys }, 1.0);
         }
+        softmax(scores, step);
     }
 }
 

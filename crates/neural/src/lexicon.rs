@@ -3,6 +3,8 @@
 //! The ids are the end mark, the slots, a tag for each language, the subwords that a target has, and
 //! then those that only sources have.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 use tolmach_corpus::{Language, is_protected};
 use tolmach_store::{Array, Kind, Reader, Rows, Stored, Writer};
@@ -69,8 +71,10 @@ pub(crate) struct Source {
     pub ids: Vec<u32>,
     /// For each id, the index of its word, unless it is a mark.
     pub words: Vec<Option<usize>>,
-    /// The indices of the words that slots stand for.
-    pub literals: Vec<usize>,
+    /// The words that each slot stands for. Neighbours stay together, as a telephone number must.
+    pub literals: Vec<Range<usize>>,
+    /// With no word to translate, a network would only make some up. All the words are then one literal.
+    pub is_copied: bool,
 }
 
 impl Lexicon {
@@ -108,26 +112,38 @@ impl Lexicon {
         let mut source = Source::default();
         source.ids.extend(self.source_tag(to));
         source.words.resize(source.ids.len(), None);
+        source.is_copied = true;
         for (at, word) in words.iter().enumerate() {
-            if is_literal(word) || !self.spell(word, self.subword_of.len(), &mut source.ids) {
+            if !is_literal(word) && self.spell(word, self.subword_of.len(), &mut source.ids) {
+                source.is_copied &= !word.contains(char::is_alphabetic);
+            } else if let Some(last) = source.literals.last_mut().filter(|last| last.end == at) {
+                last.end += 1;
+            } else {
                 source.ids.push(slot(source.literals.len()));
-                source.literals.push(at);
+                source.literals.push(at..at + 1);
             }
             source.words.resize(source.ids.len(), Some(at));
         }
         source.ids.push(END);
         source.words.push(None);
+        if source.is_copied {
+            source.literals = Vec::from_iter(std::iter::once(0..words.len()));
+        }
         source
     }
 
     /// A translation of `words` as the decoder would write it, without its tag.
-    pub fn target(&self, translation: &[&str], words: &[&str], source: &Source) -> Vec<u32> {
+    pub fn target(&self, mut translation: &[&str], words: &[&str], source: &Source) -> Vec<u32> {
         let mut ids = Vec::new();
-        for word in translation {
-            let literal = source.literals.iter().position(|&at| words[at] == *word);
+        while let Some(word) = translation.first() {
+            let is_here = |own: &Range<usize>| {
+                !own.is_empty() && translation.starts_with(&words[own.clone()])
+            };
+            let literal = source.literals.iter().position(is_here);
             if literal.is_some() || !self.spell(word, self.outputs, &mut ids) {
                 ids.push(slot(literal.unwrap_or(source.literals.len())));
             }
+            translation = &translation[literal.map_or(1, |at| source.literals[at].len())..];
         }
         ids.push(END);
         ids
@@ -158,6 +174,17 @@ impl Lexicon {
         ids.sort_unstable();
         ids.dedup();
         ids
+    }
+
+    /// Whether it can be asked for a direction that it was not trained on, which is into one of several targets.
+    pub fn has_unseen_pair(&self) -> bool {
+        let with_each_target = |own: &Direction| {
+            Vec::from_iter(self.directions.iter().map(|other| Direction { to: other.to, ..*own }))
+        };
+        self.directions
+            .iter()
+            .flat_map(with_each_target)
+            .any(|own| own.from != own.to && self.table(own).is_none())
     }
 
     pub fn table(&self, direction: Direction) -> Option<&Rows<u32>> {

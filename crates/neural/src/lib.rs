@@ -39,7 +39,7 @@ pub use lexicon::Direction;
 pub use model::Model;
 pub use settings::Settings;
 pub use subwords::Subwords;
-pub use training::{Example, Position, State, Step, Trainer};
+pub use training::{Position, State, Step, Trainer};
 
 /// Why a network cannot be trained or exported.
 #[derive(Debug, thiserror::Error)]

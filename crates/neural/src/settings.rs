@@ -24,6 +24,8 @@ pub struct Settings {
     pub label_smoothing: f32,
     /// How much of each weight is lost in a step, for each unit of the learning rate.
     pub weight_decay: f32,
+    /// The share of examples that restore a damaged target, in a model with pairs of languages that no corpus has.
+    pub denoising: f32,
 }
 
 impl Default for Settings {
@@ -37,6 +39,7 @@ impl Default for Settings {
             dropout: None,
             label_smoothing: 0.1,
             weight_decay: 0.03,
+            denoising: 0.2,
         }
     }
 }
@@ -48,11 +51,12 @@ impl Settings {
             self.dropout.unwrap_or(0.0),
             self.label_smoothing,
             self.weight_decay,
+            self.denoising,
             self.learning_rate,
         ];
         if !shares.iter().all(|share| (0.0..1.0).contains(share)) || self.learning_rate == 0.0 {
             return Err(Error::Setting(
-                "dropout, label_smoothing, weight_decay and learning_rate lie between 0 and 1",
+                "dropout, label_smoothing, weight_decay, denoising and learning_rate lie between 0 and 1",
             ));
         }
         if self.batch == 0 || self.warm_up == 0 || !(300..=100_000).contains(&self.subwords) {

@@ -65,7 +65,7 @@ fn training(workshop: &Workshop) -> Result<Vec<Row>> {
         let job = json!({
             "batches": Vec::from_iter(steps.iter().map(|step| &step.batch)),
             "untimed": STEPS[0],
-            "dev": Vec::from_iter((0..dev.len()).map(|index| dev.get(index))),
+            "dev": Vec::from_iter(dev.pairs()),
             "dropout": settings.dropout,
             "label_smoothing": settings.label_smoothing,
         });

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use tolmach_corpus::BitextFiles;
 use tolmach_neural::{Precision, Shape};
-use tolmach_pipeline::Training;
+use tolmach_pipeline::{Settings, Training};
 use tolmach_translator::{Engine, NeuralModel};
 
 use crate::output::{check_outputs, to_file};
@@ -56,6 +56,12 @@ impl TrainOptions {
         ensure!(
             !is_given || training.settings.engine == Engine::Neural,
             "--preset, --time, --epochs and --both-ways need --engine neural"
+        );
+        let (own, usual) = (&training.settings, Settings::default());
+        ensure!(
+            own.engine != Engine::Neural
+                || (&own.align, &own.phrases, &own.lm) == (&usual.align, &usual.phrases, &usual.lm),
+            "the neural engine takes no options of alignment, phrases or the language model"
         );
         let own = &mut training.settings.neural;
         (own.minutes, own.epochs, own.both_ways) =

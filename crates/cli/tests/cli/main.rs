@@ -4,6 +4,8 @@ mod align;
 mod corpora;
 mod faults;
 mod moses;
+#[cfg(feature = "neural")]
+mod neural;
 #[cfg(unix)]
 mod pages;
 #[cfg(unix)]

@@ -5,7 +5,9 @@ use std::ops::Range;
 use super::Precision;
 use super::quantized::{self, Multiplier, Packed};
 use crate::Model;
-use crate::lanes::{LANES, add_scaled, dot, exp, greatest, kernel, sized, softmax, sum_of};
+use crate::lanes::{
+    LANES, add_scaled, exp, fold_lanes, greatest, kernel, mask, sized, softmax, sum_of,
+};
 use crate::layers::{self, Attention, embed, normalize, relu, row_ranges};
 use crate::layout::{Block, Linear, Mix, Norm, Shape};
 use crate::lexicon::Source;
@@ -43,6 +45,57 @@ impl Output {
     }
 }
 
+/// Sums each four neighbours.
+#[inline(always)]
+fn add_fours(values: &[f32], sums: &mut [f32]) {
+    for (sum, [a, b, c, d]) in sums.iter_mut().zip(values.as_chunks().0) {
+        *sum = (a + b) + (c + d);
+    }
+}
+
+/// One query's attention to the rows of `memory` that `seen` lists. `weights` gets a padded row for each head.
+#[inline(always)]
+fn attend_in_heads(
+    size: usize,
+    query: &[f32],
+    memory: &[f32],
+    seen: &[u32],
+    [weights, fours, lanes]: &mut [Vec<f32>; 3],
+    out: &mut [f32],
+) {
+    let (width, step) = (query.len(), seen.len().next_multiple_of(LANES));
+    let (count, scale) = (width / size * step, (size as f32).sqrt().recip());
+    let (weights, fours, lanes) =
+        (sized(weights, count), sized(fours, 4 * count), sized(lanes, LANES * count));
+    // Summing across the lanes of one product is slow, so that is done for all of them at once.
+    for (at, &row) in seen.iter().enumerate() {
+        let keys = memory[row as usize * 2 * width..][..width].chunks_exact(size);
+        for (head, (query, key)) in query.chunks_exact(size).zip(keys).enumerate() {
+            lanes.as_chunks_mut().0[head * step + at] =
+                fold_lanes([query, key], 0.0, |a, b| a * b, |a, b| a + b);
+        }
+    }
+    add_fours(lanes, fours);
+    add_fours(fours, weights);
+    for weights in weights.chunks_exact_mut(step) {
+        mask(weights, seen.len(), scale);
+    }
+    softmax(weights, step);
+    for (head, (weights, out)) in
+        weights.chunks_exact(step).zip(out.chunks_exact_mut(size)).enumerate()
+    {
+        out.fill(0.0);
+        for (&row, &weight) in seen.iter().zip(weights) {
+            let values = &memory[(2 * row as usize + 1) * width + head * size..][..size];
+            for (out, values) in
+                out.as_chunks_mut::<LANES>().0.iter_mut().zip(values.as_chunks::<LANES>().0)
+            {
+                *out = std::array::from_fn(|i| out[i] + values[i] * weight);
+            }
+        }
+    }
+}
+
 kernel! {
     /// The log of the sum of the exponentials.
     pub(super) fn log_total(scores: &[f32]) -> f32 {
@@ -50,24 +103,12 @@ kernel! {
         most + sum_of(scores, |score| exp(score - most)).ln()
     }
 
-    /// One query's attention to the rows of `memory` that `seen` lists. `weights` gets a padded row for each head.
-    fn attend(shape: Shape, query: &[f32], memory: &[f32], seen: &[u32], weights: &mut [f32], out: &mut [f32]) {
-        let (width, size, step) = (shape.width, shape.width / shape.heads, weights.len() / shape.heads);
-        let scale = (size as f32).sqrt().recip();
-        weights.fill(f32::NEG_INFINITY);
-        for (at, &row) in seen.iter().enumerate() {
-            let keys = memory[row as usize * 2 * width..][..width].chunks_exact(size);
-            for (head, (query, key)) in query.chunks_exact(size).zip(keys).enumerate() {
-                weights[head * step + at] = dot(query, key) * scale;
-            }
-        }
-        weights.chunks_exact_mut(step).for_each(|row| _ = softmax(row));
-        for (lane, out) in out.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-            let (mut sum, values) = ([0.0; LANES], &memory[width + lane * LANES..]);
-            for (&row, &weight) in seen.iter().zip(&weights[lane * LANES / size * step..]) {
-                add_scaled(&mut sum, &values[row as usize * 2 * width..][..LANES], weight);
-            }
-            *out = sum;
+    fn attend(shape: Shape, query: &[f32], memory: &[f32], seen: &[u32], room: &mut [Vec<f32>; 3], out: &mut [f32]) {
+        // The usual sizes get their loops unrolled.
+        match shape.width / shape.heads {
+            32 => attend_in_heads(32, query, memory, seen, room, out),
+            64 => attend_in_heads(64, query, memory, seen, room, out),
+            size => attend_in_heads(size, query, memory, seen, room, out),
         }
     }
 
@@ -157,7 +198,8 @@ pub(super) struct Decoder<'m> {
     pub attention: Option<Vec<Vec<f32>>>,
     states: Vec<f32>,
     rows: Vec<f32>,
-    weights: Vec<f32>,
+    /// The last attention's weights, and room for its sums.
+    weights: [Vec<f32>; 3],
     scratch: [Vec<f32>; 3],
 }
 
@@ -198,7 +240,7 @@ impl<'m> Decoder<'m> {
                 maps.apply(map, &states, &mut own);
                 own
             }
-            Mix::SelfAttention => Vec::with_capacity(10 * states.len()),
+            Mix::SelfAttention => Vec::with_capacity(16 * states.len()),
             Mix::Relu => Vec::new(),
         }));
         let numbers = (0..(rows.len() / layout.shape.width) as u32).collect();
@@ -214,7 +256,7 @@ impl<'m> Decoder<'m> {
             attention: None,
             states,
             rows,
-            weights,
+            weights: Default::default(),
             scratch,
         }
     }
@@ -245,11 +287,10 @@ impl<'m> Decoder<'m> {
                         false => &self.numbers[self.sources[new[at].sentence].clone()],
                     };
                     let step = seen.len().next_multiple_of(LANES);
-                    let weights = sized(&mut self.weights, shape.heads * step);
-                    attend(shape, &first[..shape.width], cache, seen, weights, out);
+                    attend(shape, &first[..shape.width], cache, seen, &mut self.weights, out);
                     if let Some(kept) = self.attention.as_mut().filter(|_| index == shown) {
                         let mean = kept.push_mut(vec![0.0; seen.len()]);
-                        weights
+                        self.weights[0][..shape.heads * step]
                             .chunks_exact(step)
                             .for_each(|head| add_scaled(mean, head, 1.0 / shape.heads as f32));
                     }

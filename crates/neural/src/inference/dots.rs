@@ -81,13 +81,14 @@ mod x86 {
 
     #[target_feature(enable = "avx512f,avx512vnni")]
     pub fn vnni(inputs: Inputs, weights: &[Quads], sums: &[i32; COLUMNS], tile: &mut Tile) {
-        let inputs = inputs.map(|row| &row[..weights.len()]);
-        let mut totals: [[__m512i; 4]; ROWS] =
-            [cast(sums.map(|sum| sum.wrapping_mul(-OFFSET))); ROWS];
-        for (at, quads) in weights.iter().enumerate() {
+        let [a, b, c, d] = inputs;
+        let start = cast::<_, [__m512i; 4]>(*sums)
+            .map(|sum| _mm512_mullo_epi32(sum, _mm512_set1_epi32(-OFFSET)));
+        let mut totals = [start; ROWS];
+        for (quads, ((a, b), (c, d))) in weights.iter().zip(a.iter().zip(b).zip(c.iter().zip(d))) {
             let quads: [__m512i; 4] = cast(*quads);
-            for (row, totals) in inputs.iter().zip(&mut totals) {
-                let four = _mm512_set1_epi32(i32::from_le_bytes(row[at]));
+            for (four, totals) in [a, b, c, d].into_iter().zip(&mut totals) {
+                let four = _mm512_set1_epi32(i32::from_le_bytes(*four));
                 for (total, &quads) in totals.iter_mut().zip(&quads) {
                     *total = _mm512_dpbusd_epi32(*total, four, quads);
                 }

@@ -2,10 +2,14 @@
 
 mod decoder;
 mod dots;
+mod hypothesis;
 mod quantized;
 mod rescore;
 mod search;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use decoder::Output;
+pub use hypothesis::Hypothesis;
 pub(crate) use quantized::Quantized;
-pub use search::{Hypothesis, Precision, Search};
+pub use search::{Precision, Search};

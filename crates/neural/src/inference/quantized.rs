@@ -195,12 +195,11 @@ kernel! {
             for first in (0..count).step_by(ROWS) {
                 // The last tile repeats its last row.
                 let row = |at: usize| bytes[(first + at).min(count - 1) * inputs..][..inputs].as_chunks().0;
-                multiplier.dots.tile(std::array::from_fn(row), weights, &scales.sums, &mut tile);
+                multiplier.dots.tile([row(0), row(1), row(2), row(3)], weights, &scales.sums, &mut tile);
                 for (at, totals) in (first..count).zip(&tile) {
                     let (out, row_scale) = (&mut out[at * bias.len() + block * COLUMNS..][..own_bias.len()], row_scales[at]);
-                    let lanes = out.as_chunks_mut::<16>().0.iter_mut().zip(own_bias.as_chunks::<16>().0);
-                    for ((out, bias), (totals, scales)) in lanes.zip(totals.as_chunks::<16>().0.iter().zip(scales.scales.as_chunks::<16>().0)) {
-                        *out = std::array::from_fn(|i| totals[i] as f32 * (scales[i] * row_scale) + bias[i]);
+                    for ((out, bias), (&total, scale)) in out.iter_mut().zip(own_bias).zip(totals.iter().zip(&scales.scales)) {
+                        *out = total as f32 * (scale * row_scale) + bias;
                     }
                 }
             }

@@ -2,10 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Hypothesis;
 use super::decoder::{Decoder, Output, Row, log_total};
-use crate::lanes::{LANES, add_scaled, greatest, kernel};
+use crate::lanes::{LANES, kernel};
 use crate::lexicon::{END, SLOTS, Source, as_slot, tag};
 use crate::{Direction, Model};
+
+/// A network that is lost repeats itself. That is stopped for runs of up to this many subwords.
+const LONGEST_LOOP: usize = 4;
 
 /// The weights that translation works with.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,30 +43,6 @@ impl Default for Search {
     }
 }
 
-/// One translation of a sentence.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Hypothesis {
-    /// Its words.
-    pub words: Vec<String>,
-    /// For each of them, the index of the source word that it is an unchanged copy of, if it is one.
-    pub copied: Vec<Option<usize>>,
-    /// Its subwords, without the end mark.
-    pub ids: Vec<u32>,
-    /// Natural, of its subwords and the end mark.
-    pub log_probability: f32,
-    /// How many of those there are.
-    pub length: usize,
-    /// For each word, the share of its attention that each source word got.
-    pub attention: Vec<Vec<f32>>,
-}
-
-impl Hypothesis {
-    /// The mean log probability of a subword, by which hypotheses are ranked.
-    pub fn score(&self) -> f32 {
-        self.log_probability / self.length.max(1) as f32
-    }
-}
-
 /// A subword of a hypothesis.
 #[derive(Clone, Copy)]
 struct Node {
@@ -84,7 +64,7 @@ kernel! {
         let bar = |best: &[Candidate]| best.get(most - 1).map_or(-1e20, |last| last.0 - base);
         let mut least = bar(best);
         for (chunk, lanes) in scores.as_chunks::<LANES>().0.iter().enumerate() {
-            if greatest(lanes) > least {
+            if lanes.iter().fold(false, |any, &score| any | (score > least)) {
                 for (lane, &score) in lanes.iter().enumerate() {
                     if score > least {
                         let at = best.partition_point(|own| own.0 >= score + base);
@@ -107,6 +87,8 @@ struct Beam {
     finished: Vec<(usize, usize)>,
     /// A translation is ended at this length.
     longest: usize,
+    /// Whether the source says something three times running, as its translation then may.
+    may_loop: bool,
 }
 
 impl Beam {
@@ -115,7 +97,30 @@ impl Beam {
             std::array::from_fn(|slot| (slot..source.literals.len()).step_by(SLOTS).count() as u32);
         let nodes =
             vec![Node { previous: None, id: tag(to), entry: 0, log_probability: 0.0, owed }];
-        Beam { nodes, live: vec![0], finished: Vec::new(), longest: 3 * source.ids.len() + 10 }
+        Beam {
+            nodes,
+            live: if source.is_copied { Vec::new() } else { vec![0] },
+            finished: Vec::new(),
+            longest: 3 * source.ids.len() + 10,
+            may_loop: (1..=LONGEST_LOOP).any(|period| {
+                source.ids.windows(3 * period).any(|own| own[period..] == own[..2 * period])
+            }),
+        }
+    }
+
+    /// The subwords up to a node, the last first.
+    fn back_from(&self, node: usize) -> impl Iterator<Item = &Node> {
+        std::iter::successors(Some(&self.nodes[node]), |node| Some(&self.nodes[node.previous?]))
+            .filter(|node| node.previous.is_some())
+    }
+
+    /// The subwords after a node that would say the same thing a third time running.
+    fn looping(&self, node: usize) -> impl Iterator<Item = u32> {
+        let mut before = self.back_from(node).map(|node| node.id);
+        let last: [Option<u32>; 3 * LONGEST_LOOP] = std::array::from_fn(|_| before.next());
+        let repeats =
+            move |period: &usize| (0..2 * period - 1).all(|at| last[at] == last[at + period]);
+        (1..=LONGEST_LOOP).filter(repeats).filter_map(move |period| last[period - 1])
     }
 
     /// Extends the live hypotheses to this `length`. Gives the place among them of each new one's parent.
@@ -140,6 +145,13 @@ impl Beam {
                 scores[END as usize] = f32::MIN;
             }
             (0..SLOTS).filter(|&slot| owed[slot] == 0).for_each(|slot| scores[1 + slot] = f32::MIN);
+            for id in self.looping(node).filter(|_| !self.may_loop) {
+                output
+                    .ids
+                    .binary_search(&id)
+                    .into_iter()
+                    .for_each(|column| scores[column] = f32::MIN);
+            }
             keep_best(scores, log_probability - total, row, &mut best, 2 * beam);
         }
         let (parents, mut kept) = (std::mem::take(&mut self.live), Vec::with_capacity(beam));
@@ -193,11 +205,13 @@ impl Model {
 
         let (mut beams, mut scores) =
             (Vec::from_iter(sources.iter().map(|source| Beam::new(source, to))), Vec::new());
-        let mut rows = Vec::from_iter((0..sources.len()).map(|sentence| Row {
-            sentence,
-            parent: 0,
-            id: tag(to),
-        }));
+        let mut rows = Vec::from_iter(
+            (0..sources.len()).filter(|&own| !sources[own].is_copied).map(|sentence| Row {
+                sentence,
+                parent: 0,
+                id: tag(to),
+            }),
+        );
         for length in 1.. {
             if rows.is_empty() {
                 break;
@@ -227,84 +241,27 @@ impl Model {
             }
         }
         let finish = |((words, source), own): ((&&[&str], &Source), &Beam)| {
+            let read_out = |(last, length): (usize, usize)| {
+                let mut path = Vec::from_iter(own.back_from(last).filter(|node| node.id != END));
+                path.reverse();
+                let (ids, log_probability) =
+                    (path.iter().map(|node| node.id).collect(), own.nodes[last].log_probability);
+                let mut hypothesis =
+                    Hypothesis { ids, log_probability, length, ..Default::default() };
+                let attention = decoder
+                    .attention
+                    .as_ref()
+                    .map(|all| path.iter().map(|node| &all[node.entry][..]).collect());
+                hypothesis.spell(&self.lexicon, (words, source), attention);
+                hypothesis
+            };
             let ends =
                 own.finished.iter().copied().chain(own.finished.is_empty().then_some((0, 0)));
-            let mut found =
-                Vec::from_iter(ends.map(|end| {
-                    self.read_out(words, source, own, end, decoder.attention.as_deref())
-                }));
+            let mut found = Vec::from_iter(ends.map(read_out));
             found.sort_by(|a, b| b.score().total_cmp(&a.score()));
             found.truncate(beam);
             found
         };
         sentences.iter().zip(&sources).zip(&beams).map(finish).collect()
-    }
-
-    fn read_out(
-        &self,
-        words: &[&str],
-        source: &Source,
-        beam: &Beam,
-        (last, length): (usize, usize),
-        attention: Option<&[Vec<f32>]>,
-    ) -> Hypothesis {
-        let mut path = Vec::from_iter(std::iter::successors(Some(&beam.nodes[last]), |node| {
-            Some(&beam.nodes[node.previous?])
-        }));
-        path.pop();
-        path.reverse();
-        path.retain(|node| node.id != END);
-        // The bytes of each word, what it copies, and its attention.
-        let mut found: Vec<(Vec<u8>, Option<usize>, Vec<f32>)> = Vec::new();
-        let mut literals: [_; SLOTS] =
-            std::array::from_fn(|slot| source.literals.iter().copied().skip(slot).step_by(SLOTS));
-        let looked_at = if attention.is_some() { words.len() } else { 0 };
-        for node in &path {
-            let copied = as_slot(node.id).and_then(|slot| literals[slot].next());
-            let piece = copied.map_or(self.lexicon.piece(node.id), |at| words[at].as_bytes());
-            if copied.is_some()
-                || piece.starts_with(b" ")
-                || found.last().is_none_or(|last| last.1.is_some())
-            {
-                found.push((Vec::new(), copied, vec![0.0; looked_at]));
-            }
-            let (bytes, _, shares) = found.last_mut().expect("one has just been added");
-            bytes.extend(piece.strip_prefix(b" ").unwrap_or(piece));
-            for (word, &weight) in source
-                .words
-                .iter()
-                .zip(attention.and_then(|all| all.get(node.entry)).into_iter().flatten())
-            {
-                word.iter().for_each(|&word| shares[word] += weight);
-            }
-        }
-        // What a translation that was cut short still owes.
-        for at in literals.into_iter().flatten() {
-            found.push((
-                words[at].into(),
-                Some(at),
-                (0..looked_at).map(|own| f32::from(own == at)).collect(),
-            ));
-        }
-        let mut hypothesis = Hypothesis {
-            ids: path.iter().map(|node| node.id).collect(),
-            log_probability: beam.nodes[last].log_probability,
-            length,
-            ..Default::default()
-        };
-        for (bytes, copied, shares) in found {
-            // A character's bytes can come in the wrong order, and are then no text.
-            let word = String::from_iter(bytes.utf8_chunks().map(|chunk| chunk.valid()));
-            if !word.is_empty() {
-                hypothesis.words.push(word);
-                hypothesis.copied.push(copied);
-                hypothesis.attention.extend(attention.map(|_| {
-                    let mut whole = vec![0.0; looked_at];
-                    add_scaled(&mut whole, &shares, shares.iter().sum::<f32>().max(1e-30).recip());
-                    whole
-                }));
-            }
-        }
-        hypothesis
     }
 }

@@ -1,6 +1,6 @@
 //! The backward step of each layer, and dropout and the loss, which only training has.
 
-use crate::lanes::{LANES, add_scaled, dot, fold, kernel, sized, softmax, sum_of};
+use crate::lanes::{LANES, add_scaled, dot, each_lane, exp, fold, greatest, kernel, sized, sum_of};
 use crate::layers::Attention;
 use crate::layout::Linear;
 use crate::matrix::{Into, View, multiply};
@@ -86,8 +86,11 @@ kernel! {
     pub(super) fn cross_entropy(scores: &mut [f32], right: usize, smoothing: f32) -> [f32; 2] {
         let share = 1.0 / scores.len() as f32;
         let (own, mean) = (scores[right], sum_of(scores, |score| score) * share);
-        let (most, total) = softmax(scores);
-        scores.iter_mut().for_each(|value| *value -= smoothing * share);
+        let most = greatest(scores);
+        each_lane(scores, |score| exp(score - most));
+        let total = sum_of(scores, |value| value);
+        let (scale, spread) = (total.recip(), smoothing * share);
+        each_lane(scores, |value| value * scale - spread);
         scores[right] -= 1.0 - smoothing;
         let plain = most + total.ln() - own;
         [plain + smoothing * (own - mean), plain]

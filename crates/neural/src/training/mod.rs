@@ -2,6 +2,7 @@
 
 mod gradients;
 mod network;
+mod noise;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -23,9 +24,8 @@ const BETAS: [f32; 2] = [0.9, 0.98];
 const RECENT: f32 = 8.0;
 
 /// A pair of sentences. The target begins with its language's tag, and both end with the end mark.
-#[derive(Clone, Copy, Debug, Serialize)]
-#[allow(missing_docs)]
-pub struct Example<'a> {
+#[derive(Clone, Copy)]
+pub(crate) struct Example<'a> {
     pub source: &'a [u32],
     pub target: &'a [u32],
 }
@@ -53,9 +53,9 @@ fn divide<'a, 'e>(
 
 /// One update.
 #[derive(Clone, Debug)]
-pub struct Step<'a> {
-    /// What it learnt from.
-    pub batch: Vec<Example<'a>>,
+pub struct Step {
+    /// The sources and targets that it learnt from, as ids.
+    pub batch: Vec<[Vec<u32>; 2]>,
     /// The number of their target subwords.
     pub subwords: usize,
     /// The mean negative log probability of those.
@@ -214,7 +214,7 @@ impl<'a> Trainer<'a> {
     }
 
     /// The next batch: examples in random order, up to a number of target subwords.
-    fn next_batch(&mut self) -> Vec<Example<'a>> {
+    fn next_batch(&mut self) -> Vec<[Vec<u32>; 2]> {
         let (examples, Position { epochs, examples: used, .. }) =
             (&self.course.examples, self.state.position);
         if used == 0 || self.order.is_empty() {
@@ -222,11 +222,21 @@ impl<'a> Trainer<'a> {
             self.random(1, epochs).shuffle(&mut self.order);
         }
         let (mut batch, mut size) = (Vec::new(), 0);
+        let mut random = self.random(3, self.state.position.steps);
+        let denoising =
+            if self.course.lexicon.has_unseen_pair() { self.settings.denoising } else { 0.0 };
         for &index in &self.order[used..] {
             if size >= self.batch_size() {
                 break;
             }
-            size += batch.push_mut(examples.get(index as usize)).size();
+            let own = examples.get(index as usize);
+            let source = if random.f32() < denoising {
+                noise::damaged(own.target, &mut random)
+            } else {
+                own.source.to_vec()
+            };
+            batch.push([source, own.target.to_vec()]);
+            size += own.size();
         }
         let position = &mut self.state.position;
         position.examples = (used + batch.len()) % examples.len();
@@ -235,8 +245,9 @@ impl<'a> Trainer<'a> {
     }
 
     /// Learns from the next batch.
-    pub fn step(&mut self) -> Step<'a> {
-        let batch = self.next_batch();
+    pub fn step(&mut self) -> Step {
+        let pairs = self.next_batch();
+        let batch = Vec::from_iter(pairs.iter().map(|[source, target]| Example { source, target }));
         let Settings {
             dropout,
             label_smoothing: smoothing,
@@ -282,7 +293,7 @@ impl<'a> Trainer<'a> {
         }));
         jobs.into_par_iter().for_each(|(own, mut gradients)| adam(own, &mut gradients, update));
         self.state.position.steps += 1;
-        Step { batch, subwords: loss.subwords, loss: loss.plain / loss.subwords as f64 }
+        Step { batch: pairs, subwords: loss.subwords, loss: loss.plain / loss.subwords as f64 }
     }
 
     /// The model of the averaged weights.

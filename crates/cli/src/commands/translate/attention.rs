@@ -67,13 +67,14 @@ impl Drawing {
                 const ACROSS: usize = 24;
                 let mut canvas = vec![[' '; ACROSS]; 2 * source.len().max(target.len())];
                 for (from, to, _) in links(own).filter(|link| link.2 >= LEAST_SHARE) {
-                    for column in 0..ACROSS {
+                    let mut mark = |column: usize| {
                         let row = 2.0
                             * (from as f32
                                 + (to as f32 - from as f32) * column as f32 / (ACROSS - 1) as f32);
                         canvas[row.round() as usize][column] =
                             if from == to { '─' } else { '·' };
-                    }
+                    };
+                    (0..ACROSS).for_each(&mut mark);
                 }
                 let word = |words: &[String], row: usize| {
                     words
