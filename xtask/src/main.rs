@@ -93,7 +93,7 @@ fn manifest(experiment: &Path) -> Result<PathBuf> {
 
 fn main() -> ExitCode {
     let Cli { threads, task } = Cli::parse();
-    tolmach_cli::run(&threads, || match task {
+    tolmach_cli::run(&threads, false, || match task {
         Task::Experiment { experiment, options } => {
             let manifest = manifest(&experiment)?;
             if is_neural(&manifest) {

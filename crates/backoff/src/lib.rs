@@ -32,7 +32,7 @@ pub use paraphrase::{PARAPHRASES, offer_paraphrases, paraphrases};
 pub type Feature = (&'static str, &'static [f32]);
 
 /// The reordering scores of a pair that was never seen: monotone, swapped and apart, either way.
-fn usual_reordering() -> Vec<f32> {
+pub fn usual_reordering() -> Vec<f32> {
     [0.55, 0.15, 0.3, 0.55, 0.15, 0.3].map(f32::ln).into()
 }
 

@@ -67,11 +67,11 @@ pub struct Threads {
 }
 
 /// Does `work` with the chosen threads, and turns its error into a message and an exit code.
-pub fn run(threads: &Threads, work: impl FnOnce() -> anyhow::Result<()>) -> ExitCode {
-    // This thread is one of the pool's, so that small batches need wake no other.
+/// Unless the work [waits](Command::waits), this thread is one of them, so that small batches need wake no other.
+pub fn run(threads: &Threads, waits: bool, work: impl FnOnce() -> anyhow::Result<()>) -> ExitCode {
     let pool = rayon::ThreadPoolBuilder::new()
-        .use_current_thread()
         .num_threads(threads.threads.map_or(0, |threads| threads.get().into()));
+    let pool = if waits { pool } else { pool.use_current_thread() };
     let Err(error) = pool.build_global().map_err(Into::into).and_then(|()| work()) else {
         return ExitCode::SUCCESS;
     };

@@ -4,5 +4,5 @@ use tolmach_cli::Cli;
 
 fn main() -> std::process::ExitCode {
     let Cli { threads, command } = Cli::of_process();
-    tolmach_cli::run(&threads, || command.run())
+    tolmach_cli::run(&threads, command.waits(), || command.run())
 }

@@ -1,4 +1,4 @@
-//! Users' text inside tables and XML, where it must stay text.
+//! Users' text inside tables, where it must stay text.
 
 use std::fmt::{self, Display};
 
@@ -12,15 +12,5 @@ impl Display for Cell<'_> {
             f.write_str(" ")?;
         }
         f.write_str(&self.0.replace(['\t', '\r'], " "))
-    }
-}
-
-/// The text of an XML element. Characters that XML cannot hold become spaces.
-pub struct Xml<'a>(pub &'a str);
-
-impl Display for Xml<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_illegal = |c: char| (c < ' ' && c != '\t') || matches!(c, '\u{FFFE}' | '\u{FFFF}');
-        f.write_str(&quick_xml::escape::partial_escape(self.0.replace(is_illegal, " ")))
     }
 }

@@ -230,6 +230,28 @@ pub struct ParallelLines {
 }
 
 impl ParallelLines {
+    /// The pairs that `read` gives to the function that it is handed, and what it returns. No side may have a line end.
+    pub fn collect<T>(
+        budget: &Budget,
+        read: impl FnOnce(&mut dyn FnMut([&str; 2])) -> T,
+    ) -> Result<(ParallelLines, T), WorkError> {
+        let (mut spools, mut written) = ([budget.spool(), budget.spool()], Ok(()));
+        let result = read(&mut |pair| {
+            for (spool, line) in spools.iter_mut().zip(pair) {
+                if written.is_ok() {
+                    written = spool.push(line.as_bytes()).and_then(|()| spool.push(b"\n"));
+                }
+            }
+        });
+        written?;
+        Ok((
+            ParallelLines {
+                files: spools.into_iter().map(Lines::of_spool).collect::<Result<_, _>>()?,
+            },
+            result,
+        ))
+    }
+
     /// The source side for 0, and the target side for 1.
     pub fn side(&self, side: usize) -> &Lines {
         &self.files[side]

@@ -46,6 +46,11 @@ const THREE_LETTER_CODES: [(&str, &str); 16] = [
     ("zho", "zh"),
 ];
 
+/// The English names that titles are searched for, each with its code.
+const NAMES: &str = "arabic:ar bengali:bn chinese:zh czech:cs dutch:nl english:en french:fr german:de greek:el \
+    hindi:hi hungarian:hu italian:it japanese:ja korean:ko marathi:mr persian:fa polish:pl portuguese:pt \
+    romanian:ro russian:ru spanish:es swedish:sv tamil:ta telugu:te turkish:tr ukrainian:uk urdu:ur";
+
 impl Language {
     /// The language that a name such as `train.fr.gz` or `train_fr.txt` gives.
     pub fn of_file(path: &Path) -> Option<Language> {
@@ -92,6 +97,33 @@ impl Language {
     /// The tag without its region or script.
     pub fn code(&self) -> &str {
         self.0.language.as_str()
+    }
+
+    /// The language that the title of a column names, as `fr`, `pt_BR` and `French` do.
+    pub fn of_title(title: &str) -> Option<Language> {
+        let title = title.trim().replace('_', "-");
+        let named = NAMES
+            .split_whitespace()
+            .filter_map(|own| own.split_once(':'))
+            .find(|own| own.0.eq_ignore_ascii_case(&title));
+        let language: Language = named.map_or(&*title, |own| own.1).parse().ok()?;
+        (listed(TWO_LETTER_CODES, language.code()) && language.0.variants.is_empty())
+            .then_some(language)
+    }
+
+    /// Whether text in it will do where `wanted` is: `pt-BR` serves `pt` and `pt` serves `pt-BR`, but `pt-PT` does not.
+    pub fn serves(&self, wanted: &Language) -> bool {
+        fn agree<T: PartialEq>(a: Option<T>, b: Option<T>) -> bool {
+            a.zip(b).is_none_or(|(a, b)| a == b)
+        }
+        self.code() == wanted.code()
+            && agree(self.0.script, wanted.0.script)
+            && agree(self.0.region, wanted.0.region)
+    }
+
+    /// Whether it is usually written from right to left.
+    pub fn is_right_to_left(&self) -> bool {
+        listed("ar ckb dv fa he ps sd ug ur yi", self.code())
     }
 
     /// Whether the language is written without spaces between words.

@@ -37,6 +37,7 @@ mod protected;
 mod script;
 mod split;
 mod suffixes;
+mod terms;
 mod text;
 mod tokenize;
 mod truecase;
@@ -52,14 +53,18 @@ pub use dictionary::{Dictionary, DictionaryError, PartOfSpeech};
 pub use escape::{Escaping, escape, unescape};
 pub use hindi::normalize_hindi;
 pub use language::{Language, UnknownLanguage};
-pub use lines::{LineReader, Lines, ReadError, display_name, is_compressed};
+pub use lines::{LineReader, Lines, ReadError, display_name, is_compressed, open_bytes};
 pub use normalize::{nfc, normalize};
 pub use pairs::PairReader;
 pub use parallel::ParallelReader;
-pub use protected::is_protected;
+pub use protected::{is_placeholder, is_protected};
 pub use script::distinct_scripts;
-pub use split::{search_pieces, sentence_ends, sentence_pieces, split_long_line, split_sentences};
+pub use split::{
+    paragraph_lines, search_pieces, sentence_ends, sentence_pieces, split_long_line,
+    split_sentences,
+};
 pub use suffixes::{Piece, Suffixes};
+pub use terms::{Term, join_terms};
 pub use text::{END, Text, TextError};
 pub use tokenize::{Token, Tokenizer, split_tokens};
 pub use truecase::Truecaser;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use encoding_rs::{Decoder, DecoderResult, UTF_8};
+use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 use tolmach_store::{Budget, Spool, Utf8, WorkError};
 
 const BLOCK_BYTES: usize = 1 << 20;
@@ -105,7 +105,7 @@ impl LineReader {
     /// Opens a file or pipe, decompressing it if its name says so. `-` is standard input.
     pub fn open(path: &Path) -> Result<Self, ReadError> {
         let name = display_name(path);
-        match decompressed(path) {
+        match open_bytes(path) {
             Ok(input) => Ok(Self::new(input, name)),
             Err(cause) => Err(ReadError::Io { name, cause }),
         }
@@ -113,10 +113,19 @@ impl LineReader {
 
     /// Reads UTF-8, or UTF-16 with a byte order mark. Errors call the input `name`.
     pub fn new(input: impl Read + Send + 'static, name: impl Into<String>) -> Self {
+        LineReader::with_encoding(input, name, UTF_8)
+    }
+
+    /// The same, for a format that declares its encoding. A byte order mark prevails.
+    pub fn with_encoding(
+        input: impl Read + Send + 'static,
+        name: impl Into<String>,
+        encoding: &'static Encoding,
+    ) -> Self {
         LineReader {
             name: name.into(),
             input: Box::new(input),
-            decoder: Some(UTF_8.new_decoder()),
+            decoder: Some(encoding.new_decoder()),
             block: vec![0; BLOCK_BYTES],
             pending: String::new(),
             lines_done: 0,
@@ -191,7 +200,8 @@ pub fn is_compressed(path: &Path) -> bool {
     decompressor(path).is_some()
 }
 
-fn decompressed(path: &Path) -> io::Result<Box<dyn Read + Send>> {
+/// The bytes of a file, decompressed if its name says so. `-` is standard input.
+pub fn open_bytes(path: &Path) -> io::Result<Box<dyn Read + Send>> {
     if path == Path::new("-") {
         return Ok(Box::new(io::stdin()));
     }

@@ -26,6 +26,12 @@ pub fn is_protected(token: &str) -> bool {
     protected_length(token).or_else(|| path_length(token)) == Some(token.len())
 }
 
+/// Whether a token is a placeholder such as `%s`, `{name}` or `<1/>`, which a program fills in.
+pub fn is_placeholder(token: &str) -> bool {
+    (token.starts_with(['%', '{', '$']) && token != "%%" || token.ends_with("/>"))
+        && protected_length(token) == Some(token.len())
+}
+
 pub(crate) fn is_tag(token: &str) -> bool {
     token.starts_with('<') && tag(token.as_bytes()) == Some(token.len())
 }

@@ -61,7 +61,16 @@ pub fn search_pieces<T>(
 /// next word would not have fitted.
 pub fn split_sentences(text: &str, tokenizer: &Tokenizer) -> Vec<String> {
     let mut sentences = Vec::new();
-    for paragraph in paragraphs(text, tokenizer) {
+    let lines = Vec::from_iter(text.lines().map(|line| line.trim_matches(is_space)));
+    for own in paragraph_lines(text, tokenizer) {
+        let mut paragraph = String::new();
+        for line in &lines[own] {
+            paragraph.extend(
+                (!paragraph.is_empty() && !line.starts_with(crate::chars::is_unspaced))
+                    .then_some(' '),
+            );
+            paragraph += line;
+        }
         let tokens = tokenizer.tokenize(&paragraph);
         let mut start = 0;
         for end in sentence_ends(&tokens) {
@@ -89,7 +98,8 @@ pub fn sentence_ends(tokens: &[Token<'_>]) -> impl Iterator<Item = usize> {
     (1..=tokens.len()).filter(|&end| is_sentence_end(tokens, end))
 }
 
-fn paragraphs(text: &str, tokenizer: &Tokenizer) -> Vec<String> {
+/// The indices of the lines of each paragraph, as [`split_sentences`] finds them.
+pub fn paragraph_lines(text: &str, tokenizer: &Tokenizer) -> Vec<Range<usize>> {
     let lines: Vec<&str> = text.lines().map(|line| line.trim_matches(is_space)).collect();
     // A few lines, such as addresses, may be longer than the wrapping allows.
     let mut widths: Vec<usize> =
@@ -115,18 +125,15 @@ fn paragraphs(text: &str, tokenizer: &Tokenizer) -> Vec<String> {
             .any(|[_, next]| next.starts_with(|c: char| c.is_alphabetic() && !c.is_uppercase()))
         && full().filter(|[line, _]| ends(line)).count() * 2 <= full().count();
 
-    let mut paragraphs: Vec<String> = Vec::new();
+    let mut paragraphs: Vec<Range<usize>> = Vec::new();
     for (at, &line) in lines.iter().enumerate().filter(|(_, line)| !is_blank(line)) {
         let before = at.checked_sub(1).map(|at| lines[at]).filter(|before| !is_blank(before));
         let goes_on = before.is_some_and(|before| {
             is_wrapped && (is_full(before, line) || line.starts_with(char::is_lowercase))
         });
         match paragraphs.last_mut().filter(|_| goes_on) {
-            Some(paragraph) => {
-                paragraph.extend((!line.starts_with(crate::chars::is_unspaced)).then_some(' '));
-                paragraph.push_str(line);
-            }
-            None => paragraphs.push(line.to_owned()),
+            Some(paragraph) => paragraph.end = at + 1,
+            None => paragraphs.push(at..at + 1),
         }
     }
     paragraphs

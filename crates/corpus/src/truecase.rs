@@ -216,6 +216,11 @@ impl Truecaser {
         &self.language
     }
 
+    /// Whether its text had a word, in any case.
+    pub fn knows(&self, word: &str) -> bool {
+        self.keys.id(&self.language.lowercase(word)).is_some()
+    }
+
     /// The same words, with the case rules of another language.
     pub fn with_language(self, language: Language) -> Truecaser {
         Truecaser { language, ..self }

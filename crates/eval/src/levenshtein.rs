@@ -2,8 +2,8 @@
 
 use crate::block::Block;
 
-/// Measures hypotheses against one reference.
-pub(crate) struct Levenshtein<'a> {
+/// Measures hypotheses against one reference. Its memory grows with the greatest symbol.
+pub struct Levenshtein<'a> {
     reference: &'a [u32],
     block: Block,
     /// For each word of the hypothesis, whether the distance rises and whether it falls with it,
@@ -12,6 +12,7 @@ pub(crate) struct Levenshtein<'a> {
 }
 
 impl<'a> Levenshtein<'a> {
+    /// For this reference.
     pub fn new(reference: &'a [u32]) -> Self {
         Levenshtein { reference, block: Block::new(reference), steps: Vec::new() }
     }

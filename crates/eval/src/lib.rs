@@ -55,6 +55,7 @@ mod words;
 pub use bleu::{Bleu, Smoothing};
 pub use choice::{MetricName, Metrics};
 pub use chrf::Chrf;
+pub use levenshtein::Levenshtein;
 pub use metric::{Details, Metric, Scorer, accumulate};
 pub use nist::Nist;
 pub use reference::{Reference, references_of};

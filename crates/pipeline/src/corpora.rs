@@ -82,12 +82,15 @@ impl Training {
                     "the corpus is also a dev or test set, whose score will be far too high",
                 ));
             }
+            if let Some(file) = crate::pairs::pair_file(&files) {
+                self.languages = file.languages(&self.languages)?;
+            }
             self.corpora = vec![files.into()];
             return Ok(());
         }
 
         let mut unused = Vec::new();
-        let files = list(paths, is_other, &mut unused)?;
+        let mut files = list(paths, is_other, &mut unused)?;
         if let (Some(base), [None, None]) = (&self.base, &self.languages) {
             let base = Model::open(base)?;
             self.languages = [base.from(), &base.to].map(|language| {
@@ -95,6 +98,22 @@ impl Training {
             });
         }
         fill_in_languages(&mut self.languages, paths, &files);
+        if let Some(file) = files
+            .iter()
+            .filter_map(|(_, file)| file.own_languages.as_ref())
+            .find(|own| !own.is_table())
+        {
+            self.languages = file.languages(&self.languages)?;
+        }
+        // A folder may have catalogues of many languages, and tables of anything.
+        for at in (0..files.len()).rev() {
+            if let Some(file) =
+                files[at].1.own_languages.as_ref().filter(|_| paths[files[at].0].is_dir())
+                && !file.has(&self.languages)?
+            {
+                unused.push(files.remove(at).1.path);
+            }
+        }
         self.corpora = pair(paths, files, &self.languages, &mut unused)?;
         if !unused.is_empty() {
             let mut names: Vec<String> =
@@ -203,7 +222,7 @@ fn pair(
     let mut by_given: Vec<Vec<BitextFiles>> = vec![Vec::new(); paths.len()];
     let mut is_empty: Vec<bool> = paths.iter().map(|path| path.is_dir()).collect();
     let mut pairs: BTreeMap<PathBuf, [Option<(usize, PathBuf)>; 2]> = BTreeMap::new();
-    for (given, Named { path, has_both_sides, language, pair, stem }) in files {
+    for (given, Named { path, has_both_sides, language, pair, stem, .. }) in files {
         let sides = pair.map(|pair| pair.each_ref().map(side_of));
         let side = language
             .as_ref()

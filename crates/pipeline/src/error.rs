@@ -37,6 +37,8 @@ pub enum Error {
     PackLanguages(Box<[tolmach_corpus::Language; 2]>, Box<[tolmach_corpus::Language; 2]>),
     #[error("the {side} has the token `{token}`, which lacks the factors {factors}")]
     Factors { side: &'static str, token: String, factors: tolmach_analysis::Factors },
+    #[error(transparent)]
+    Document(#[from] tolmach_documents::Error),
     #[error("only phrase-based and neural models are trained; a pack is written")]
     TrainedRules,
     #[error("the neural engine takes no {0}")]

@@ -102,7 +102,7 @@ impl Experiment {
         let (mut tests, mut others) = (Vec::new(), vec![self.out.clone()]);
         for (name, files) in &main.corpus.tests {
             let files = self.locate_all(main.corpus.place(), files, progress)?;
-            let mut test = References::read(&files)?;
+            let mut test = References::read_between(&files, &[main.from.clone(), main.to.clone()])?;
             test.strip(main.settings.factors_of(1));
             test.references.iter_mut().flatten().for_each(|line| main.score.normalize(line));
             tests.push((name.clone(), test));

@@ -67,7 +67,12 @@ struct Files {
 
 impl Training {
     /// Everything is read first, so that a bad file costs no training.
-    fn read(&self, tokenized: bool, budget: &Budget) -> Result<Files, Error> {
+    fn read(
+        &self,
+        tokenized: bool,
+        budget: &Budget,
+        progress: crate::Progress,
+    ) -> Result<Files, Error> {
         if self.lm.is_some() && !self.monolingual.is_empty() {
             return Err(Error::TwoLms);
         }
@@ -80,10 +85,19 @@ impl Training {
         let (mut corpora, mut links) = (Vec::new(), None);
         for files in self.files() {
             let lines;
-            (lines, links) = files.read_with(self.links.as_deref(), budget)?;
+            (lines, links) = crate::read_pairs(
+                files,
+                &self.languages,
+                self.links.as_deref(),
+                (budget, progress),
+            )?;
             corpora.push(lines);
         }
-        let dev = self.dev.as_deref().map(References::read).transpose()?;
+        let dev = self
+            .dev
+            .as_deref()
+            .map(|paths| References::read_between(paths, &self.languages))
+            .transpose()?;
         let monolingual: Result<_, _> =
             self.monolingual.iter().map(|path| Lines::read_within(path, budget)).collect();
         let monolingual = monolingual.map_err(BitextError::from)?;
@@ -107,9 +121,9 @@ impl Training {
             .as_ref()
             .map(|folder| Base::new(folder, self, settings.tokenized, out))
             .transpose()?;
-        let budget = stages.budget.clone();
+        let (budget, progress) = (stages.budget.clone(), stages.progress);
         let Files { corpora, links, dev, monolingual, lm, knowledge } =
-            stages.time("read", || self.read(settings.tokenized, &budget))?;
+            stages.time("read", || self.read(settings.tokenized, &budget, progress))?;
         let base_model = base.as_ref().map(Base::model).transpose()?;
         let languages = match &base_model {
             Some(base) => [base.from().clone(), base.to.clone()],

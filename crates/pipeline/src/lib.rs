@@ -35,6 +35,7 @@ mod names;
 #[cfg(feature = "neural")]
 mod neural;
 mod page;
+mod pairs;
 mod part;
 mod prepare;
 mod references;
@@ -58,6 +59,7 @@ pub use memory::Memory;
 #[cfg(feature = "neural")]
 pub use neural::NeuralSettings;
 pub use page::Translations;
+pub use pairs::{read_memory, read_pairs};
 pub use part::Part;
 pub use prepare::CorpusReport;
 pub use references::References;

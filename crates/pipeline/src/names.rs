@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use tolmach_corpus::{Language, is_compressed};
+use tolmach_documents::PairFile;
 
 /// A name with one of these words is that of a dev or test set, and so is one such as `newstest2013`.
 const HELD_OUT: &str =
@@ -34,6 +35,8 @@ pub(crate) fn language_pair(path: &Path) -> Option<[Language; 2]> {
 pub(crate) struct Named {
     pub path: PathBuf,
     pub has_both_sides: bool,
+    /// The file, if it may say for itself which languages it has.
+    pub own_languages: Option<PairFile>,
     /// That of a file with one side.
     pub language: Option<Language>,
     /// As in `a.fr-en.tsv` and `a.fr-en.fr`.
@@ -46,8 +49,13 @@ impl Named {
     /// The file's folders from `top` down may name its language too.
     pub fn new(path: PathBuf, top: &Path) -> Named {
         let plain = if is_compressed(&path) { path.with_extension("") } else { path.clone() };
-        let has_both_sides =
-            plain.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("tsv"));
+        let ends_in = |wanted: &str| {
+            plain.extension().is_some_and(|ending| ending.eq_ignore_ascii_case(wanted))
+        };
+        // As in `a.fr.csv`.
+        let is_one_side = ends_in("csv") && Language::of_sides(&path).len() == 1;
+        let own_languages = PairFile::of(&path).filter(|_| !is_one_side);
+        let has_both_sides = ends_in("tsv") || own_languages.is_some();
         let mut language = Language::of_file(&path).filter(|_| !has_both_sides);
         let mut name = plain
             .file_name()
@@ -57,6 +65,7 @@ impl Named {
             .replace('_', "-");
         // Two codes may be a language and its region, as in `a.pt-br`.
         let pair = language_pair(&path)
+            .filter(|_| own_languages.is_none())
             .filter(|_| language.as_ref().is_none_or(|own| own.code() == own.to_string()));
         if let Some(tag) = language.as_ref().map(|own| own.to_string().to_lowercase()) {
             let is_word = |&(at, _): &(usize, &str)| {
@@ -77,6 +86,6 @@ impl Named {
                 stem.extend(folder.file_name());
             }
         }
-        Named { path, has_both_sides, language, pair, stem }
+        Named { path, has_both_sides, own_languages, language, pair, stem }
     }
 }

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use tolmach_corpus::{BitextError, BitextFiles, read_parallel};
+use tolmach_corpus::{BitextFiles, Language, read_parallel};
 
 use crate::stages::Key;
+use crate::{Error, read_pairs};
 
 /// Source lines with one or more translations of each.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,10 +29,22 @@ impl References {
     }
 
     /// Reads a source file and its reference files, or one file that holds both sides.
-    pub fn read(paths: &[PathBuf]) -> Result<References, BitextError> {
+    pub fn read(paths: &[PathBuf]) -> Result<References, Error> {
+        References::read_between(paths, &[None, None])
+    }
+
+    /// The same, where the languages choose the sides of a file that names its own.
+    pub fn read_between(
+        paths: &[PathBuf],
+        languages: &[Option<Language>; 2],
+    ) -> Result<References, Error> {
         let owned = |lines: Vec<&str>| lines.into_iter().map(str::to_owned).collect::<Vec<_>>();
         let mut columns: Vec<Vec<String>> = match BitextFiles::from_paths(paths) {
-            Some(files) => files.read()?.sides().map(owned).into(),
+            Some(files) => read_pairs(&files, languages, None, (&Default::default(), &|_| {}))?
+                .0
+                .sides()
+                .map(owned)
+                .into(),
             None => read_parallel(
                 &paths.iter().map(PathBuf::as_path).collect::<Vec<&Path>>(),
                 paths.len(),

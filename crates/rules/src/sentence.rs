@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use tolmach_corpus::Token;
 
+use crate::analysis::is_markup;
 use crate::analysis::{Branch, Chart, Reading, Readout};
 use crate::choices::Choices;
 use crate::frame::{Content, Frame};
@@ -30,6 +31,8 @@ pub(crate) struct Trace {
 pub(crate) struct Sentence<'a> {
     pub pack: &'a Compiled,
     pub line: &'a str,
+    /// The index in the line of each token whose translation is given, and that.
+    pub terms: &'a [(usize, String)],
     pub tokens: &'a [Token<'a>],
     /// The index in the line of the first of them.
     pub start: usize,
@@ -83,7 +86,11 @@ impl Sentence<'_> {
 
     /// The target's lemma, or else what was written.
     pub fn lemma(&self, content: &Content) -> &str {
+        let term = |tokens: &Range<usize>| {
+            self.terms.iter().find(|own| own.0 == self.start + tokens.start)
+        };
         match (content.word, content.reading.zip(self.tokens_of(content))) {
+            (NOTHING, Some((_, tokens))) if let Some((_, target)) = term(&tokens) => target,
             (NOTHING, Some((reading, tokens))) => {
                 let text = self.text(tokens);
                 &text[..text.len() - self.readings[reading as usize].ending]
@@ -145,7 +152,7 @@ impl Sentence<'_> {
     }
 
     fn mark_capitals(&self, words: &mut [Word]) {
-        let is_word = |text: &str| text.contains(char::is_alphanumeric) && !text.starts_with('<');
+        let is_word = |text: &str| text.contains(char::is_alphanumeric) && !is_markup(text);
         let is_capital_from = |at: usize| {
             let first = self.tokens[at..].iter().find(|token| is_word(&token.text));
             first.is_some_and(|first| !first.text.starts_with(char::is_lowercase))

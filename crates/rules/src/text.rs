@@ -1,6 +1,7 @@
 //! From a translation's words to its text.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use tolmach_corpus::{Casing, touching};
 
@@ -8,12 +9,18 @@ use crate::analysis::Words;
 use crate::{Pack, Word};
 
 impl Pack {
-    pub(crate) fn write(&self, words: &[Word], source: &Words) -> String {
+    pub(crate) fn write(
+        &self,
+        words: &[Word],
+        source: &Words,
+        mut links: Option<&mut Vec<[Range<usize>; 2]>>,
+    ) -> String {
         let tokens = &source.tokens;
         let repeats =
             |word: &Word| word.source.as_ref().filter(|_| word.is_copied).map(|own| own.start);
         let (mut texts, mut repeated) =
             (Vec::<Cow<str>>::with_capacity(words.len() + 1), Vec::new());
+        let mut origins = Vec::new();
         for word in words {
             // The stop of an abbreviation or an ordinal ends its sentence too.
             if word.text == "."
@@ -33,6 +40,7 @@ impl Pack {
             }
             texts.extend(text);
             repeated.push(repeats(word));
+            origins.extend(links.is_some().then_some(&word.source));
         }
         // The source's last stop may have gone with an abbreviation: `in the U.S.`
         if tokens.len() > 1
@@ -43,6 +51,15 @@ impl Pack {
             repeated.push(None);
         }
         let touches = |at: usize| touching(tokens, repeated[at.checked_sub(1)?], repeated[at]);
-        self.0.detokenizer.detokenize_with(&texts, touches, |_| {})
+        let mut origins = origins.into_iter();
+        self.0.detokenizer.detokenize_with(&texts, touches, |bytes| {
+            if let Some((links, Some(own))) = links.as_mut().zip(origins.next()) {
+                links.extend(
+                    tokens.get(own.clone()).and_then(|own| {
+                        Some([own.first()?.span.start..own.last()?.span.end, bytes])
+                    }),
+                );
+            }
+        })
     }
 }

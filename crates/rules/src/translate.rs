@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use hashbrown::HashSet;
 use serde::Serialize;
-use tolmach_corpus::{search_pieces, sentence_ends, sentence_pieces, split_tokens};
+use tolmach_corpus::{
+    Term, join_terms, search_pieces, sentence_ends, sentence_pieces, split_tokens,
+};
 
 use crate::analysis::{Chart, LONGEST_PARSE, Words};
 use crate::choices::{Choices, cheapest_first};
@@ -43,13 +45,17 @@ pub struct Options<'a> {
     pub tokenized: bool,
     /// Whether to fill [`Translation::sentences`].
     pub explain: bool,
+    /// Whether to fill [`Translation::links`].
+    pub link: bool,
+    /// Words whose translation is given. They are taken for nouns or names, and get suffixes as such.
+    pub terms: &'a [Term<'a>],
     /// Has a say in which readings are best.
     pub ranker: Option<Ranker<'a>>,
 }
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Options { most: 1, tokenized: false, explain: false, ranker: None }
+        Options { most: 1, tokenized: false, explain: false, link: false, terms: &[], ranker: None }
     }
 }
 
@@ -79,6 +85,8 @@ pub struct Translation {
     pub ranking: f32,
     /// Its words.
     pub words: Vec<Word>,
+    /// The bytes of some words of the line and of a word of the text that translates them, if that was asked for.
+    pub links: Vec<[Range<usize>; 2]>,
     /// How each sentence was translated, if that was asked for.
     pub sentences: Vec<Stages>,
 }
@@ -92,6 +100,7 @@ impl Translation {
     fn followed_by(&self, next: &Translation, _: usize) -> Translation {
         Translation {
             text: String::new(),
+            links: Vec::new(),
             level: self.level.max(next.level),
             cost: self.cost + next.cost,
             ranking: self.ranking + next.ranking,
@@ -114,11 +123,13 @@ impl Pack {
     /// The readings of a line, the best first. There is always at least one.
     pub fn readings(&self, line: &str, options: &Options) -> Vec<Translation> {
         let lexicon = &self.0.rules.lexicon;
-        let tokens = match options.tokenized {
+        let mut tokens = match options.tokenized {
             true => split_tokens(line).collect(),
             false => lexicon.tokenizer.tokenize(line),
         };
-        let words = Words::new(lexicon, &self.0.vocabulary, tokens, !options.tokenized);
+        let terms = join_terms(&mut tokens, options.terms);
+        let words = Words::new(lexicon, &self.0.vocabulary, tokens, &terms, !options.tokenized);
+
         let pieces = sentence_pieces(&words.tokens, LONGEST_PARSE);
         let is_cut = words.tokens.len() > LONGEST_PARSE
             && pieces.len() > sentence_ends(&words.tokens).count();
@@ -133,7 +144,11 @@ impl Pack {
             translation.text = match options.tokenized {
                 true => Vec::from_iter(translation.words.iter().map(|word| word.text.as_str()))
                     .join(" "),
-                false => self.write(&translation.words, &words),
+                false => self.write(
+                    &translation.words,
+                    &words,
+                    options.link.then_some(&mut translation.links),
+                ),
             };
             if is_cut {
                 translation.level = translation.level.max(Level::Phrases);
@@ -160,8 +175,15 @@ impl Pack {
         memory.tidy();
         chart.parse(&self.0.rules.grammar, &readings, piece.len(), wanted > 1, &mut memory);
         let (start, tokens) = (piece.start, &words.tokens[piece]);
-        let sentence =
-            Sentence { pack: &self.0, line, tokens, start, readings: &readings, chart: &chart };
+        let sentence = Sentence {
+            pack: &self.0,
+            line,
+            terms: &words.terms,
+            tokens,
+            start,
+            readings: &readings,
+            chart: &chart,
+        };
         let mut run = |choices: &mut Choices, extra_cost| {
             let mut trace = options.explain.then(Trace::default);
             let (words, level, cost) = sentence.translate(choices, &mut memory, trace.as_mut());

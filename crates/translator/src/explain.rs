@@ -112,6 +112,34 @@ impl PhraseTranslator {
         split_long_line(&source.words, self.longest_search).into_iter().flat_map(of_piece).collect()
     }
 
+    /// The links of a phrase, as indices of the tokens of the line and of its translation.
+    pub(crate) fn links(&self, source: &Source, phrase: &Phrase) -> Vec<[usize; 2]> {
+        let words = source.words[phrase.source.clone()].iter().map(|word| &**word);
+        let entry = |Origin { table, entry }| {
+            self.decoder
+                .tables()
+                .phrases
+                .get(table as usize)?
+                .lookup_words(words)
+                .nth(entry as usize)
+        };
+        let inside: Vec<[usize; 2]> = match phrase.origin.and_then(entry) {
+            Some(entry) => entry
+                .links()
+                .iter()
+                .map(|link| [link.source as usize, link.target as usize])
+                .collect(),
+            // What no table has is linked as a whole.
+            None => (0..phrase.source.len())
+                .flat_map(|i| (0..phrase.target.len()).map(move |j| [i, j]))
+                .collect(),
+        };
+        inside
+            .into_iter()
+            .map(|[i, j]| [source.place(phrase.source.start + i), phrase.target.start + j])
+            .collect()
+    }
+
     /// A derivation of `source` in terms of the two texts.
     pub fn explain(&self, source: &Source, derivation: &Derivation) -> Explanation {
         let mut placed = Vec::new();
@@ -122,26 +150,6 @@ impl PhraseTranslator {
         );
         let to = Tokens::new(&translation, placed);
         let pair = |(phrase, features): (&Phrase, Features)| {
-            let words = source.words[phrase.source.clone()].iter().map(|word| &**word);
-            let entry = |Origin { table, entry }| {
-                self.decoder
-                    .tables()
-                    .phrases
-                    .get(table as usize)?
-                    .lookup_words(words)
-                    .nth(entry as usize)
-            };
-            let inside = match phrase.origin.and_then(entry) {
-                Some(entry) => entry
-                    .links()
-                    .iter()
-                    .map(|link| [link.source as usize, link.target as usize])
-                    .collect(),
-                // What no table has is linked as a whole.
-                None => (0..phrase.source.len())
-                    .flat_map(|i| (0..phrase.target.len()).map(move |j| [i, j]))
-                    .collect::<Vec<_>>(),
-            };
             let tokens: Vec<usize> = phrase.source.clone().map(|word| source.place(word)).collect();
             let covered = tokens
                 .iter()
@@ -152,10 +160,7 @@ impl PhraseTranslator {
                 source: from.span(&covered),
                 target: to.span(&phrase.target),
                 unknown: phrase.origin.is_none(),
-                links: inside
-                    .into_iter()
-                    .map(|[i, j]| [source.place(phrase.source.start + i), phrase.target.start + j])
-                    .collect(),
+                links: self.links(source, phrase),
                 features,
                 source_tokens: tokens,
             }

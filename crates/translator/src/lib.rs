@@ -36,19 +36,25 @@
 mod config;
 mod explain;
 mod folder;
+mod glossary;
+mod learning;
 mod model;
 pub mod moses;
 #[cfg(feature = "neural")]
 mod neural;
 mod parts;
 mod phrase;
+mod placeholders;
 mod rescorer;
 mod rules;
+mod segments;
 mod translator;
 
 pub use config::Engine;
 pub use explain::{Explanation, PhrasePair, Span, SpanOptions};
 pub use folder::check_replaceable;
+pub use glossary::Glossary;
+pub use learning::{Learnt, Suggestion};
 pub use model::{Error, Model};
 #[cfg(feature = "neural")]
 pub use neural::{NeuralModel, NeuralTranslator};

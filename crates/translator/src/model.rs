@@ -30,6 +30,12 @@ pub enum Error {
     NoSuchLanguage { way: &'static str, wanted: Language, known: String },
     #[error("the model translates to {0}; choose one with --to")]
     WhichTarget(String),
+    #[error("{name} is from {found}, but the model is from {own}")]
+    OtherLanguages { name: String, found: String, own: String },
+    #[error(transparent)]
+    Document(#[from] tolmach_documents::Error),
+    #[error(transparent)]
+    Glossary(#[from] tolmach_corpus::DictionaryError),
     #[error(transparent)]
     Decode(#[from] tolmach_decode::Error),
     #[error(transparent)]

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use tolmach_corpus::{
-    Casing, Detokenizer, Language, Token, Tokenizer, Truecaser, search_pieces, sentence_pieces,
-    split_tokens, touching,
+    Casing, Detokenizer, Language, Term, Token, Tokenizer, Truecaser, join_terms, search_pieces,
+    sentence_pieces, split_tokens, touching,
 };
 use tolmach_decode::Features;
 use tolmach_neural::{Direction, Hypothesis, Search};
@@ -19,6 +19,8 @@ use crate::{Attention, Detail, Error, Input, NeuralExplanation, Reasons, Transla
 
 /// A sentence with more tokens than this is translated in pieces.
 const LONGEST_SENTENCE: usize = 60;
+/// A word that the network copies.
+const SLOT: &str = "{}";
 /// So many sentences are searched together.
 pub(crate) const BATCH: usize = 8;
 
@@ -123,7 +125,7 @@ impl NeuralModel {
 #[derive(Clone, Debug)]
 pub struct NeuralTranslator {
     pub(crate) model: NeuralModel,
-    input: Input,
+    pub(crate) input: Input,
     /// Each line is taken to be in the likeliest of these.
     sources: Vec<usize>,
     to: usize,
@@ -137,6 +139,8 @@ struct Source<'a> {
     tokens: Vec<Token<'a>>,
     words: Vec<Cow<'a, str>>,
     casing: Casing,
+    /// The index of each token that is a term, and its translation.
+    terms: Vec<(usize, &'a str)>,
 }
 
 fn as_strs<'a>(words: &'a [Cow<str>]) -> Vec<&'a str> {
@@ -169,20 +173,21 @@ impl NeuralTranslator {
         Ok(NeuralTranslator { model, input, sources, to, tokenizers, detokenizer })
     }
 
-    fn prepare_as<'a>(&self, line: &'a str, language: usize) -> Source<'a> {
+    fn prepare_as<'a>(&self, line: &'a str, language: usize, terms: &[Term<'a>]) -> Source<'a> {
         let is_raw = self.input == Input::Raw;
-        let tokens: Vec<Token> = if is_raw {
+        let mut tokens: Vec<Token> = if is_raw {
             self.tokenizers[language].tokenize(line)
         } else {
             split_tokens(line).collect()
         };
+        let terms = join_terms(&mut tokens, terms);
         let mut words = Vec::from_iter(tokens.iter().map(|token| token.text.clone()));
         let casing =
             if is_raw { self.model.casing[language].apply(&mut words) } else { Casing::Lower };
-        Source { language, tokens, words, casing }
+        Source { language, tokens, words, casing, terms }
     }
 
-    fn prepare<'a>(&self, line: &'a str) -> Source<'a> {
+    fn prepare<'a>(&self, line: &'a str, terms: &[Term<'a>]) -> Source<'a> {
         let mut language = self.sources[0];
         if self.sources.len() > 1 {
             let words = Vec::from_iter(
@@ -195,21 +200,49 @@ impl NeuralTranslator {
             let words = as_strs(if is_shouted { &small } else { &words });
             language = self.model.network.identify(&words, &self.sources).unwrap_or(language);
         }
-        self.prepare_as(line, language)
+        self.prepare_as(line, language, terms)
+    }
+
+    /// Terms, and names that the corpus lacks, come through as placeholders do. A small network garbles such names.
+    fn with_slots<'a>(&self, line: &'a str, terms: &[Term<'a>]) -> Source<'a> {
+        let mut source = self.prepare(line, terms);
+        let casing = &self.model.casing[source.language];
+        let has_names = self.input == Input::Raw
+            && source.casing != Casing::Upper
+            && casing.language().code() != "de";
+        let is_name = |word: &&mut Cow<str>| {
+            has_names
+                && word.starts_with(char::is_uppercase)
+                && !word.contains('-')
+                && !casing.knows(word)
+        };
+        source.words.iter_mut().skip(1).filter(is_name).for_each(|word| *word = SLOT.into());
+        source.terms.iter().for_each(|&(at, _)| source.words[at] = SLOT.into());
+        source
+    }
+
+    /// Its target, and its source unless it has several.
+    pub(crate) fn languages(&self) -> [Language; 2] {
+        let own = |index: usize| self.model.casing[index].language().clone();
+        [if let [from] = self.sources[..] { own(from) } else { Language::default() }, own(self.to)]
     }
 
     /// The words of a line as the network is given them: of the source, or else of the target.
     pub fn words(&self, line: &str, is_source: bool) -> Vec<String> {
-        let own = if is_source { self.prepare(line) } else { self.prepare_as(line, self.to) };
+        let own = if is_source {
+            self.with_slots(line, &[])
+        } else {
+            self.prepare_as(line, self.to, &[])
+        };
         own.words.into_iter().map(Cow::into_owned).collect()
     }
 
     /// The log probability of each translation of a line, and its length in subwords. None if the line is too long.
     pub(crate) fn rescore(&self, line: &str, translations: &[String]) -> Option<Vec<(f32, usize)>> {
         let source =
-            Some(self.prepare(line)).filter(|own| own.words.len() <= 2 * LONGEST_SENTENCE)?;
+            Some(self.prepare(line, &[])).filter(|own| own.words.len() <= 2 * LONGEST_SENTENCE)?;
         let targets =
-            Vec::from_iter(translations.iter().map(|text| self.prepare_as(text, self.to)));
+            Vec::from_iter(translations.iter().map(|text| self.prepare_as(text, self.to, &[])));
         let (direction, words) =
             (Direction { from: source.language, to: self.to }, as_strs(&source.words));
         let targets = Vec::from_iter(targets.iter().map(|own| as_strs(&own.words)));
@@ -220,10 +253,13 @@ impl NeuralTranslator {
     pub(crate) fn translate(
         &self,
         lines: &[&str],
+        terms: &[Vec<Term>],
         most: usize,
         detail: Detail,
     ) -> Vec<Vec<Translation>> {
-        let sources = Vec::from_iter(lines.iter().map(|line| self.prepare(line)));
+        let sources = Vec::from_iter(
+            lines.iter().zip(terms).map(|(line, terms)| self.with_slots(line, terms)),
+        );
         let pieces = Vec::from_iter(
             sources.iter().map(|source| sentence_pieces(&source.tokens, LONGEST_SENTENCE)),
         );
@@ -266,11 +302,17 @@ impl NeuralTranslator {
     }
 
     fn write(&self, line: &str, source: &Source, joined: &Joined, detail: Detail) -> Translation {
-        let (mut words, mut repeats) = (Vec::<Cow<str>>::new(), Vec::new());
+        let (mut words, mut repeats, mut placed) = (Vec::<Cow<str>>::new(), Vec::new(), Vec::new());
+        let term = |at: usize| {
+            Some(source.terms[source.terms.binary_search_by_key(&at, |own| own.0).ok()?].1)
+        };
         for (piece, hypothesis) in joined {
             for (word, copied) in hypothesis.words.iter().zip(&hypothesis.copied) {
-                let copied = *repeats.push_mut(copied.map(|at| piece.start + at));
-                words.push(copied.map_or(word.into(), |at| source.tokens[at].text.clone()));
+                let copied = copied.map(|at| piece.start + at);
+                repeats.push(copied.filter(|&at| term(at).is_none()));
+                words.push(copied.map_or(word.into(), |at| {
+                    term(at).map_or(source.tokens[at].text.clone(), Cow::from)
+                }));
             }
         }
         let text = if self.input == Input::Raw {
@@ -284,10 +326,19 @@ impl NeuralTranslator {
             }
             let touches =
                 |at: usize| touching(&source.tokens, repeats[at.checked_sub(1)?], repeats[at]);
-            self.detokenizer.detokenize_with(&words, touches, |_| {})
+            self.detokenizer.detokenize_with(&words, touches, |bytes| placed.push(bytes))
         } else {
+            words.iter().fold(0, |start, word| placed.push_mut(start..start + word.len()).end + 1);
             words.join(" ")
         };
+        let rows = joined
+            .iter()
+            .flat_map(|(piece, own)| own.attention.iter().map(|row| (piece.start, row)));
+        let link = |((start, row), bytes): ((usize, &Vec<f32>), Range<usize>)| {
+            let strongest = (0..row.len()).max_by(|&a, &b| row[a].total_cmp(&row[b]))?;
+            Some([source.tokens[start + strongest].span.clone(), bytes])
+        };
+        let links = Vec::from_iter(rows.zip(placed).filter_map(link));
         let total =
             |value: fn(&Hypothesis) -> f32| [joined.iter().map(|(_, own)| value(own)).sum::<f32>()];
         let values = [total(|own| own.log_probability), total(|own| own.length as f32)];
@@ -295,7 +346,7 @@ impl NeuralTranslator {
             Features::new([("log_probability", &values[0][..]), ("subwords", &values[1])]),
             score(joined),
         );
-        let reasons = (detail != Detail::Scores).then(|| {
+        let reasons = (detail >= Detail::Reasons).then(|| {
             let mut words = words.iter().map(|word| word.to_string());
             let attention = |(piece, own): &(Range<usize>, &Hypothesis)| Attention {
                 source_tokens: source.tokens[piece.clone()]
@@ -314,6 +365,6 @@ impl NeuralTranslator {
                 sentences: joined.iter().map(attention).collect(),
             })
         });
-        Translation { text, score, features, reasons }
+        Translation { text, score, features, reasons, phrases: Translation::joined(&links), links }
     }
 }

@@ -4,13 +4,14 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use tolmach_corpus::{
-    Casing, Detokenizer, Language, Token, Tokenizer, Truecaser, escape, search_pieces,
+    Casing, Detokenizer, Term, Token, Tokenizer, escape, join_terms, search_pieces,
     split_long_line, split_tokens, touching, unescape,
 };
 use tolmach_decode::{Decoder, Derivation, Features, NBest, Offer, Offers, Word};
 
+use crate::learning::{GIVEN, Phrases};
 use crate::rescorer::Scorer;
-use crate::{Error, Model, Parts};
+use crate::{Error, Model};
 
 /// A line with more tokens than this is searched in pieces.
 const LONGEST_SEARCH: usize = 250;
@@ -28,15 +29,13 @@ pub enum Input {
 
 /// The steps of translating with a phrase model, for those who need more than a [`Translator`](crate::Translator).
 pub struct PhraseTranslator {
-    input: Input,
+    pub(crate) model: Model,
+    pub(crate) input: Input,
     escaped: bool,
     pub(crate) longest_search: usize,
     tokenizer: Tokenizer,
-    casing: Truecaser,
-    parts: Parts,
     scorer: Option<Scorer>,
     pub(crate) decoder: Decoder,
-    to: Language,
     detokenizer: Detokenizer,
 }
 
@@ -91,11 +90,9 @@ impl PhraseTranslator {
             escaped: model.escaped && input == Input::Raw,
             longest_search: LONGEST_SEARCH,
             tokenizer: model.tokenizer(),
-            casing: model.casing.clone(),
-            parts: model.parts.clone(),
+            model: model.clone(),
             scorer: scorer.transpose()?,
             decoder: model.decoder()?,
-            to: model.to.clone(),
             detokenizer: Detokenizer::new(&model.to),
         })
     }
@@ -110,9 +107,25 @@ impl PhraseTranslator {
         PhraseTranslator { decoder: self.decoder.remembering(), ..self }
     }
 
+    /// Has the decoder take terms and learnt phrases, which are the last kind of offer.
+    pub(crate) fn take_given(&mut self) -> Result<(), Error> {
+        let mut tables = self.decoder.tables().clone();
+        if tables.offers.last() != Some(&(GIVEN, 1)) {
+            tables.offers.push((GIVEN, 1));
+            self.decoder = Decoder::new(
+                tables,
+                self.model.weights.clone().with(GIVEN, &[1.0]),
+                self.model.search,
+            )?;
+        }
+        Ok(())
+    }
+
     /// Changes the weights.
     pub fn set_weights(&mut self, weights: Features) -> Result<(), tolmach_decode::Error> {
-        self.decoder.set_weights(weights)
+        self.decoder.set_weights(weights.clone())?;
+        self.model.weights = weights;
+        Ok(())
     }
 
     /// The best translation of a line.
@@ -121,43 +134,81 @@ impl PhraseTranslator {
         self.text(&source, &self.best(&source, NBest::ONE)[0])
     }
 
-    /// Tokenises and truecases a line, and has the model's [`Parts`] work on it.
+    /// Tokenises and truecases a line, and has the model's [`Parts`](crate::Parts) work on it.
     pub fn prepare<'a>(&self, line: &'a str) -> Source<'a> {
+        self.prepare_with(line, &[], None)
+    }
+
+    /// The same, where each term has its translation as its only option, and learnt phrases are offered too.
+    pub(crate) fn prepare_with<'a>(
+        &self,
+        line: &'a str,
+        terms: &[Term],
+        learnt: Option<&Phrases>,
+    ) -> Source<'a> {
         let mut tokens: Vec<Token> = match self.input {
             Input::Raw => self.tokenizer.tokenize(line),
             Input::Tokenized | Input::Factored => split_tokens(line).collect(),
         };
-        let mut factored = Vec::new();
-        if let (Input::Factored, Some(factors)) = (self.input, &self.parts.factors) {
+        let (mut factored, terms) = (Vec::new(), join_terms(&mut tokens, terms));
+        if let (Input::Factored, Some(factors)) = (self.input, &self.model.parts.factors) {
             for token in &mut tokens {
                 token.text = factors.surface(factored.push_mut(&line[token.span.clone()])).into();
             }
         }
         let mut words: Vec<_> = tokens.iter().map(|token| token.text.clone()).collect();
-        let casing =
-            if self.input == Input::Raw { self.casing.apply(&mut words) } else { Casing::Lower };
+        let casing = if self.input == Input::Raw {
+            self.model.casing.apply(&mut words)
+        } else {
+            Casing::Lower
+        };
         if self.escaped {
             words.iter_mut().for_each(|word| *word = escape(word).into_owned().into());
         }
         let mut source =
             Source { line, tokens, words, order: Vec::new(), offers: Vec::new(), casing };
-        if !self.parts.is_empty() {
+        if !self.model.parts.is_empty() {
             let forms: Vec<&str> = source.words.iter().map(|word| &**word).collect();
-            (source.order, source.offers) = self.parts.apply(
+            (source.order, source.offers) = self.model.parts.apply(
                 &self.decoder.tables().phrases[0],
-                self.casing.language(),
+                self.model.casing.language(),
                 &forms,
                 &factored,
             );
             source.words =
                 source.order.iter().map(|&at| std::mem::take(&mut source.words[at])).collect();
         }
+        let kind = self.decoder.tables().offers.len().saturating_sub(1);
+        if let Some(learnt) = learnt {
+            source.offers.extend(learnt.offers(
+                self,
+                &Vec::from_iter(source.words.iter().map(|word| &**word)),
+                kind,
+            ));
+        }
+        for (token, target) in terms {
+            let at = source.order.iter().position(|&own| own == token).unwrap_or(token);
+            // No table has the empty word.
+            source.words[at] = "".into();
+            source.offers.retain(|offer| !offer.source.contains(&at));
+            let (target, reordering) = (
+                target.split(' ').map(str::to_owned).collect(),
+                tolmach_backoff::usual_reordering(),
+            );
+            source.offers.push(Offer {
+                source: at..at + 1,
+                target,
+                kind,
+                reordering,
+                ..Offer::default()
+            });
+        }
         source
     }
 
     /// As [`search`](Self::search), but in the order and with the scores of the model's rescorer, if it has one.
     pub fn best(&self, source: &Source, wanted: NBest) -> Vec<Derivation> {
-        let Some(rescorer) = &self.parts.rescorer else { return self.search(source, wanted) };
+        let Some(rescorer) = &self.model.parts.rescorer else { return self.search(source, wanted) };
         let rescore = |(mut derivation, _, values): (Derivation, String, [f32; 3])| {
             derivation.score = values
                 .iter()
@@ -175,7 +226,7 @@ impl PhraseTranslator {
     /// What the rescorer chooses among, which is at least `least` if there are so many: each derivation with its
     /// text and the values that [its weights](crate::Rescoring::weights) are for.
     pub fn rescored(&self, source: &Source, least: usize) -> Vec<(Derivation, String, [f32; 3])> {
-        let size = self.parts.rescorer.as_ref().map_or(1, |own| own.settings.n_best);
+        let size = self.model.parts.rescorer.as_ref().map_or(1, |own| own.settings.n_best);
         let found = self.search(source, NBest::distinct(size.max(least).max(1)));
         let texts = Vec::from_iter(found.iter().map(|derivation| self.text(source, derivation)));
         let line = if self.input == Input::Factored {
@@ -234,7 +285,7 @@ impl PhraseTranslator {
             .map(|(text, word)| if is_escaped(word) { unescape(text) } else { text.into() })
             .collect();
         let mut words = spelt.clone();
-        source.casing.restore(&mut words, &self.to, &source.tokens);
+        source.casing.restore(&mut words, &self.model.to, &source.tokens);
         // What came through unchanged keeps its spacing, so that `C++` and `<b>word</b>` stay whole.
         let mut repeats = vec![None; spelt.len()];
         for phrase in &derivation.phrases {

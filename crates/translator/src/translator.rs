@@ -3,10 +3,14 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use crate::learning::GIVEN;
+use crate::{Glossary, Learnt, Source};
 use rayon::prelude::*;
 use serde::Serialize;
-use tolmach_corpus::Language;
+use tolmach_corpus::{Language, Term, Tokenizer};
 use tolmach_decode::{Features, NBest};
+use tolmach_documents::{Link, marks};
+use tolmach_memory::Memory;
 use tolmach_rules::{Level, Options, Stages};
 
 use crate::config::{self, Engine};
@@ -42,11 +46,13 @@ impl AnyModel {
 }
 
 /// How much is told of how a translation was made.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
     /// Its score and features.
     #[default]
     Scores,
+    /// Also which words became which.
+    Links,
     /// Also its [`Reasons`].
     Reasons,
     /// The same, with all that a phrase model had to choose from.
@@ -106,10 +112,16 @@ pub enum Reasons {
     Phrase(Explanation),
     Rules(RuleExplanation),
     Neural(NeuralExplanation),
+    /// It is an exact match of the translation memory.
+    Memory {
+        source: String,
+        translation: String,
+        percent: u8,
+    },
 }
 
 /// One translation of a line.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Translation {
     /// Its text.
     pub text: String,
@@ -119,32 +131,70 @@ pub struct Translation {
     pub features: Features,
     /// If they were asked for.
     pub reasons: Option<Reasons>,
+    /// The bytes of each word of the line and of a word that translates it, from [`Detail::Links`] on.
+    pub links: Vec<Link>,
+    /// The same of each phrase.
+    pub phrases: Vec<Link>,
+}
+
+impl Translation {
+    /// Neighbours that translate the same words, as phrases.
+    pub(crate) fn joined(links: &[Link]) -> Vec<Link> {
+        let mut links = links.to_vec();
+        links.sort_by_key(|link| link[1].start);
+        links.dedup_by(|later, first| {
+            let is_same = later[0] == first[0] || later[1].start < first[1].end;
+            if is_same {
+                *first = [0, 1].map(|side| {
+                    first[side].start.min(later[side].start)..first[side].end.max(later[side].end)
+                });
+            }
+            is_same
+        });
+        links
+    }
 }
 
 enum Inner {
     Phrase(Box<PhraseTranslator>),
-    Rules(Box<RuleModel>, Input),
+    Rules(Box<RuleModel>),
     #[cfg(feature = "neural")]
     Neural(Box<crate::NeuralTranslator>),
 }
 
 /// Translates lines, from any number of threads. A line's result depends on that line alone.
-pub struct Translator(Inner);
+pub struct Translator {
+    engine: Inner,
+    pub(crate) input: Input,
+    pub(crate) languages: [Language; 2],
+    pub(crate) tokenizers: [Tokenizer; 2],
+    glossary: Option<Glossary>,
+    pub(crate) memory: Option<Memory>,
+}
 
 impl From<PhraseTranslator> for Translator {
-    fn from(translator: PhraseTranslator) -> Translator {
-        Translator(Inner::Phrase(translator.into()))
+    fn from(own: PhraseTranslator) -> Translator {
+        Translator::of(
+            own.input,
+            [own.model.from().clone(), own.model.to.clone()],
+            Inner::Phrase(own.into()),
+        )
     }
 }
 
 #[cfg(feature = "neural")]
 impl From<crate::NeuralTranslator> for Translator {
-    fn from(translator: crate::NeuralTranslator) -> Translator {
-        Translator(Inner::Neural(translator.into()))
+    fn from(own: crate::NeuralTranslator) -> Translator {
+        Translator::of(own.input, own.languages(), Inner::Neural(own.into()))
     }
 }
 
 impl Translator {
+    fn of(input: Input, languages: [Language; 2], engine: Inner) -> Translator {
+        let tokenizers = languages.each_ref().map(Tokenizer::new);
+        Translator { engine, input, languages, tokenizers, glossary: None, memory: None }
+    }
+
     /// A translator of a phrase model, with its weights and limits as they are now.
     pub fn new(model: &Model, input: Input) -> Result<Translator, Error> {
         Ok(PhraseTranslator::new(model, input)?.into())
@@ -152,7 +202,11 @@ impl Translator {
 
     /// A translator of a pack.
     pub fn of_rules(model: RuleModel, input: Input) -> Translator {
-        Translator(Inner::Rules(model.into(), input))
+        Translator::of(
+            input,
+            [model.pack.from().clone(), model.pack.to().clone()],
+            Inner::Rules(model.into()),
+        )
     }
 
     /// A translator of the model in the folder `model`, or else of the built-in one of that name.
@@ -165,9 +219,71 @@ impl Translator {
         })
     }
 
+    /// A translator of raw text for each pair of languages that a model has.
+    pub fn open_each(model: impl AsRef<Path>) -> Result<Vec<Translator>, Error> {
+        #[cfg(feature = "neural")]
+        if AnyModel::engine(model.as_ref())? == Engine::Neural {
+            let own = crate::NeuralModel::open_folder(model)?;
+            let pairs = own
+                .side(0)
+                .into_iter()
+                .flat_map(|from| own.side(1).into_iter().map(move |to| [from, to]));
+            let translator = |pair: [usize; 2]| {
+                let [from, to] = pair.map(|index| Some(own.casing[index].language()));
+                Ok(crate::NeuralTranslator::new(own.clone(), Input::Raw, from, to)?.into())
+            };
+            return pairs.filter(|pair| pair[0] != pair[1]).map(translator).collect();
+        }
+        Ok(vec![Translator::open(model, Input::Raw)?])
+    }
+
+    /// The same, but each translation has the terms of a glossary.
+    pub fn with_glossary(self, glossary: Glossary) -> Result<Translator, Error> {
+        Ok(Translator { glossary: Some(glossary), ..self.for_learning()? })
+    }
+
+    /// The same, but an exact match wins over the engine.
+    pub fn with_memory(self, memory: Memory) -> Translator {
+        Translator { memory: Some(memory), ..self }
+    }
+
+    /// The same, but a phrase model takes the phrases that are [learnt](Self::learn), and has a feature for them.
+    pub fn for_learning(mut self) -> Result<Translator, Error> {
+        if let Inner::Phrase(own) = &mut self.engine {
+            own.take_given()?;
+        }
+        Ok(self)
+    }
+
+    /// Its source and its target. A source that is chosen line by line is `und`.
+    pub fn languages(&self) -> &[Language; 2] {
+        &self.languages
+    }
+
+    /// Its translation memory.
+    pub fn memory(&self) -> Option<&Memory> {
+        self.memory.as_ref()
+    }
+
+    /// The terms of its glossary that a line has.
+    pub fn terms(&self, line: &str) -> Vec<Term<'_>> {
+        self.glossary.as_ref().map_or(Vec::new(), |own| own.find(line))
+    }
+
+    pub(crate) fn phrases(&self) -> Option<&PhraseTranslator> {
+        if let Inner::Phrase(own) = &self.engine { Some(own) } else { None }
+    }
+
+    /// Whether a word would only break up the phrases around it.
+    pub(crate) fn stumbles_over(&self, word: &str) -> bool {
+        self.phrases().is_some_and(|own| {
+            own.model.tables.phrases.iter().all(|table| table.source_words().id(word).is_none())
+        })
+    }
+
     /// The best translation of a line.
     pub fn translate(&self, line: &str) -> String {
-        self.translations(line, NBest::ONE, Detail::Scores).swap_remove(0).text
+        self.translate_lines(&[line]).swap_remove(0)
     }
 
     /// The best translations of a line, the best first. There is always at least one. Those of a pack
@@ -178,38 +294,135 @@ impl Translator {
 
     /// The best translation of each line, on every thread.
     pub fn translate_all(&self, lines: &[impl AsRef<str> + Sync]) -> Vec<String> {
-        let batch = |lines: &[_]| {
-            self.batch(&Vec::from_iter(lines.iter().map(AsRef::as_ref)), NBest::ONE, Detail::Scores)
-        };
-        lines
-            .par_chunks(self.batch_size())
-            .flat_map_iter(batch)
-            .map(|mut found| found.swap_remove(0).text)
-            .collect()
+        let batch =
+            |lines: &[_]| self.translate_lines(&Vec::from_iter(lines.iter().map(AsRef::as_ref)));
+        lines.par_chunks(self.batch_size()).flat_map_iter(batch).collect()
     }
 
     /// How many lines are best given to [`batch`](Self::batch) at once.
     pub fn batch_size(&self) -> usize {
-        match self.0 {
+        match self.engine {
             #[cfg(feature = "neural")]
             Inner::Neural(_) => crate::neural::BATCH,
             _ => 1,
         }
     }
 
-    /// The [`translations`](Self::translations) of each line, on this thread.
+    /// The [`translations`](Self::translations) of each line, on this thread. Tags and placeholders are words like any other.
     pub fn batch(&self, lines: &[&str], wanted: NBest, detail: Detail) -> Vec<Vec<Translation>> {
-        let mut found: Vec<Vec<Translation>> = match &self.0 {
+        self.guided(lines, lines, wanted, detail, None)
+    }
+
+    pub(crate) fn exact<'a>(&'a self, line: &str, learnt: Option<&'a Learnt>) -> Option<&'a str> {
+        let mut memories = learnt.map(|own| &own.memory).into_iter().chain(&self.memory);
+        memories.find_map(|own| own.exact(line).or_else(|| own.exact(&marks::plain(line))))
+    }
+
+    /// With the memory and the glossary. The engine is given `shown`, which is `lines` with some words blanked.
+    pub(crate) fn guided(
+        &self,
+        lines: &[&str],
+        shown: &[&str],
+        wanted: NBest,
+        detail: Detail,
+        learnt: Option<&Learnt>,
+    ) -> Vec<Vec<Translation>> {
+        let exact = Vec::from_iter(lines.iter().map(|line| self.exact(line, learnt)));
+        let is_needed =
+            |&at: &usize| exact[at].is_none() || wanted.size > 1 || detail >= Detail::Reasons;
+        let (mut open, mut found) =
+            (Vec::from_iter((0..lines.len()).filter(is_needed)), vec![Vec::new(); lines.len()]);
+        // A term that the engine gets right by itself fits its sentence best, so only the others are forced.
+        let (terms, mut forced) = (
+            Vec::from_iter(shown.iter().map(|line| self.terms(line))),
+            vec![Vec::new(); lines.len()],
+        );
+        for round in 0..3 {
+            let (some, given): (Vec<&str>, Vec<_>) =
+                open.iter().map(|&at| (shown[at], forced[at].clone())).unzip();
+            open.iter()
+                .zip(self.search(&some, &given, wanted, detail, learnt))
+                .for_each(|(&at, own)| found[at] = own);
+            let Some(glossary) = &self.glossary else { break };
+            open.retain(|&at| {
+                let missing = Vec::from_iter(
+                    found[at]
+                        .iter()
+                        .flat_map(|own: &Translation| glossary.missing(&terms[at], &own.text)),
+                );
+                let is_due = missing.iter().any(|term| !forced[at].contains(term));
+                forced[at] = terms[at]
+                    .iter()
+                    .filter(|term| round > 0 || missing.contains(term))
+                    .cloned()
+                    .collect();
+                is_due
+            });
+        }
+        for ((line, own), text) in lines.iter().zip(&mut found).zip(exact) {
+            let Some(text) = text else { continue };
+            let links = if detail == Detail::Scores { Vec::new() } else { self.align(line, text) };
+            let reasons = (detail >= Detail::Reasons).then(|| Reasons::Memory {
+                source: (*line).to_owned(),
+                translation: text.to_owned(),
+                percent: 100,
+            });
+            own.insert(
+                0,
+                Translation {
+                    text: text.to_owned(),
+                    reasons,
+                    phrases: Translation::joined(&links),
+                    links,
+                    ..Default::default()
+                },
+            );
+            own.truncate(wanted.size.max(1));
+        }
+        found
+    }
+
+    /// The engine's own translations, with some terms forced in each line.
+    pub(crate) fn search(
+        &self,
+        lines: &[&str],
+        terms: &[Vec<Term>],
+        wanted: NBest,
+        detail: Detail,
+        learnt: Option<&Learnt>,
+    ) -> Vec<Vec<Translation>> {
+        let each = lines.iter().zip(terms);
+        let mut found: Vec<Vec<Translation>> = match &self.engine {
             Inner::Phrase(own) => {
-                lines.iter().map(|line| by_phrases(own, line, wanted, detail)).collect()
+                let learnt = learnt
+                    .map(|own| &own.phrases)
+                    .filter(|_| own.decoder.tables().offers.last() == Some(&(GIVEN, 1)));
+                each.map(|(line, terms)| {
+                    by_phrases(own, &own.prepare_with(line, terms, learnt), wanted, detail)
+                })
+                .collect()
             }
-            Inner::Rules(model, input) => {
-                let (tokenized, explain) = (*input != Input::Raw, detail != Detail::Scores);
-                let options = Options { most: wanted.size, tokenized, explain, ranker: None };
-                lines.iter().map(|line| by_rules(model, line, options)).collect()
+            Inner::Rules(model) => {
+                let (tokenized, explain, link) =
+                    (self.input != Input::Raw, detail >= Detail::Reasons, detail != Detail::Scores);
+                each.map(|(line, terms)| {
+                    by_rules(
+                        model,
+                        line,
+                        Options {
+                            most: wanted.size,
+                            tokenized,
+                            explain,
+                            link,
+                            terms,
+                            ranker: None,
+                        },
+                    )
+                })
+                .collect()
             }
             #[cfg(feature = "neural")]
-            Inner::Neural(own) => own.translate(lines, wanted.size.max(1), detail),
+            Inner::Neural(own) => own.translate(lines, terms, wanted.size.max(1), detail),
         };
         // Different words can become the same text when it is recased.
         for own in found.iter_mut().filter(|_| wanted.distinct) {
@@ -222,24 +435,44 @@ impl Translator {
 
 fn by_phrases(
     translator: &PhraseTranslator,
-    line: &str,
+    source: &Source,
     wanted: NBest,
     detail: Detail,
 ) -> Vec<Translation> {
-    let source = translator.prepare(line);
-    let options = if detail == Detail::Options { translator.options(&source) } else { Vec::new() };
-    let translation = |derivation: tolmach_decode::Derivation| Translation {
-        text: translator.text(&source, &derivation),
-        reasons: (detail != Detail::Scores).then(|| {
+    let options = if detail == Detail::Options { translator.options(source) } else { Vec::new() };
+    let translation = |derivation: tolmach_decode::Derivation| {
+        let (mut placed, mut links, mut phrases) = (Vec::new(), Vec::new(), Vec::new());
+        let text = translator.write(source, &derivation, |bytes| placed.push(bytes));
+        for phrase in derivation.phrases.iter().filter(|_| detail != Detail::Scores) {
+            let bytes = |[from, to]: [usize; 2]| {
+                Some([source.tokens.get(from)?.span.clone(), placed.get(to)?.clone()])
+            };
+            links.extend(translator.links(source, phrase).into_iter().filter_map(bytes));
+            let places = || phrase.source.clone().map(|word| source.place(word));
+            let ends = [
+                places().min().zip(phrase.target.clone().next()),
+                places().max().zip(phrase.target.clone().last()),
+            ];
+            if let [Some(first), Some(last)] = ends.map(|own| bytes(own?.into())) {
+                phrases.push([0, 1].map(|side| first[side].start..last[side].end));
+            }
+        }
+        let reasons = (detail >= Detail::Reasons).then(|| {
             Reasons::Phrase(Explanation {
                 options: options.clone(),
-                ..translator.explain(&source, &derivation)
+                ..translator.explain(source, &derivation)
             })
-        }),
-        score: derivation.score,
-        features: derivation.features,
+        });
+        Translation {
+            text,
+            reasons,
+            links,
+            phrases,
+            score: derivation.score,
+            features: derivation.features,
+        }
     };
-    translator.best(&source, wanted).into_iter().map(translation).collect()
+    translator.best(source, wanted).into_iter().map(translation).collect()
 }
 
 fn by_rules(model: &RuleModel, line: &str, options: Options) -> Vec<Translation> {
@@ -258,7 +491,14 @@ fn by_rules(model: &RuleModel, line: &str, options: Options) -> Vec<Translation>
                 sentences: reading.sentences,
             })
         });
-        Translation { text: reading.text, score, features, reasons }
+        Translation {
+            text: reading.text,
+            score,
+            features,
+            reasons,
+            phrases: Translation::joined(&reading.links),
+            links: reading.links,
+        }
     };
     model.readings(line, options).into_iter().map(translation).collect()
 }

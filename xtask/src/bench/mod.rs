@@ -1,5 +1,6 @@
 //! Whole commands, timed side by side with their peers on the same files.
 
+mod assist;
 mod decode;
 #[cfg(feature = "neural")]
 mod neural;

@@ -31,6 +31,12 @@ pub enum Stage {
     Decode,
     /// The built-in English-Turkish pack on the corpus's English, beside Apertium's English-Spanish
     Rules,
+    /// Fuzzy lookup with the corpus as the memory
+    Memory,
+    /// The server under 64 clients, beside the command line
+    Serve,
+    /// What learning from each confirmed reference adds
+    Learning,
     /// Steps of training beside PyTorch, and translation beside CTranslate2
     Neural,
 }
@@ -50,6 +56,9 @@ impl Stage {
             Stage::Neural => super::neural::run(workshop, bench.network.as_deref()),
             #[cfg(not(feature = "neural"))]
             Stage::Neural => anyhow::bail!("built without the feature `neural`"),
+            Stage::Memory => super::assist::memory(workshop),
+            Stage::Serve => super::assist::serve(workshop),
+            Stage::Learning => super::assist::learning(workshop),
             Stage::Pipeline => pipeline(workshop),
         }
     }

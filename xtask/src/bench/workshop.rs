@@ -47,7 +47,12 @@ impl Workshop {
         );
         let mut train = References { source: Vec::new(), references: vec![Vec::new()] };
         for files in training.files() {
-            let lines = files.read()?;
+            let (lines, _) = tolmach_pipeline::read_pairs(
+                files,
+                &training.languages,
+                None,
+                (&Default::default(), &|_| {}),
+            )?;
             let [source, target] = lines.sides().map(|side| side.into_iter().map(str::to_owned));
             train.source.extend(source);
             train.references[0].extend(target);

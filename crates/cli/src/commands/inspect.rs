@@ -53,6 +53,20 @@ impl Info {
         if let Some(model) = pack(&self.path)? {
             return to_stdout(|out| describe_pack(&model, out));
         }
+        if let Some(file) =
+            tolmach_documents::PairFile::of(&self.path).filter(|_| self.path.is_file())
+        {
+            let tolmach_documents::Summary { units, left_out, pairs, languages } =
+                file.summary()?;
+            let languages = Vec::from_iter(languages.iter().map(ToString::to_string)).join(", ");
+            return to_stdout(|out| {
+                Ok(writeln!(
+                    out,
+                    "{units} units, {} with a finished translation, {pairs} pairs\nlanguages: {languages}",
+                    units - left_out
+                )?)
+            });
+        }
         // Nothing is printed of a model that turns out not to open.
         let mut text = Vec::new();
         if self.path.is_dir() {

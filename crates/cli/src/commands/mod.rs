@@ -5,6 +5,7 @@ mod analyze;
 pub mod experiment;
 mod inspect;
 mod lm;
+mod memory;
 mod moses;
 #[cfg(feature = "neural")]
 mod neural;
@@ -12,6 +13,8 @@ mod pack;
 mod phrases;
 pub mod resources;
 pub mod score;
+#[cfg(feature = "server")]
+mod serve;
 mod tokenize;
 mod train;
 mod translate;
@@ -26,8 +29,14 @@ use clap::{CommandFactory, Subcommand};
 pub enum Command {
     /// Train and tune a model from parallel text
     Train(Box<train::Train>),
-    /// Translate text, a line at a time
-    Translate(translate::Translate),
+    /// Translate lines of text, or a document
+    Translate(Box<translate::Translate>),
+    /// Serve the workbench and the LibreTranslate API
+    #[cfg(feature = "server")]
+    Serve(serve::Serve),
+    /// Search a translation memory
+    #[command(subcommand)]
+    Memory(memory::Search),
     /// Tune the weights of a model on a dev set
     Tune(tune::Tune),
     /// Score translations against references
@@ -58,7 +67,7 @@ pub enum Command {
     Analyze(analyze::Analyze),
     /// Write names in another script
     Transliterate(transliterate::Transliterate),
-    /// Describe a model or a table
+    /// Describe a model, a table or a translation memory
     Info(inspect::Info),
     /// Check every byte of a model or a table against its checksum
     Verify(inspect::Verify),
@@ -73,11 +82,22 @@ pub enum Command {
 }
 
 impl Command {
+    /// Whether its own thread only waits for others, and so must be none of the pool's.
+    pub fn waits(&self) -> bool {
+        #[cfg(feature = "server")]
+        return matches!(self, Command::Serve(_));
+        #[cfg(not(feature = "server"))]
+        false
+    }
+
     /// Carries the command out.
     pub fn run(self) -> Result<()> {
         match self {
             Command::Train(command) => command.run(),
             Command::Translate(command) => command.run(),
+            #[cfg(feature = "server")]
+            Command::Serve(command) => command.run(),
+            Command::Memory(command) => command.run(),
             Command::Tune(command) => command.run(),
             Command::Score(command) => command.run(),
             Command::Experiment(command) => command.run(),

@@ -2,6 +2,7 @@
 
 mod align;
 mod corpora;
+mod documents;
 mod faults;
 mod moses;
 #[cfg(feature = "neural")]
@@ -14,6 +15,8 @@ mod resources;
 mod rules;
 mod sacrebleu;
 mod score;
+#[cfg(feature = "server")]
+mod server;
 mod shared;
 #[cfg(unix)]
 mod slurm;
@@ -21,6 +24,8 @@ mod small;
 mod training;
 #[cfg(unix)]
 mod tutorial;
+#[cfg(all(unix, feature = "server"))]
+mod workbench;
 
 use std::collections::BTreeMap;
 use std::fs;

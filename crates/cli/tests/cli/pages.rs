@@ -13,22 +13,24 @@ const MARKUP: [&str; 3] = [
 ];
 const NAME: &str = "<u>\"'&amp;<img>";
 
+pub fn browser_arguments(sandbox: &Sandbox) -> Vec<String> {
+    let flags = "headless disable-gpu disable-quic no-first-run disable-sync disable-background-networking \
+                 disable-component-update window-size=1280,800";
+    let profile = format!("user-data-dir={}", sandbox.path("profile").display());
+    // It refuses to start its sandbox as root.
+    let is_root = std::os::unix::fs::MetadataExt::uid(&sandbox.path("").metadata().unwrap()) == 0;
+    flags
+        .split(' ')
+        .chain([&*profile])
+        .chain(is_root.then_some("no-sandbox"))
+        .map(|flag| format!("--{flag}"))
+        .collect()
+}
+
 /// The page once Chromium has parsed it, run any script, and written it out again.
 fn in_browser(sandbox: &Sandbox, page: &str) -> String {
     let mut chromium = Command::new("chromium");
-    chromium.args([
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-sync",
-    ]);
-    chromium.args(["--disable-background-networking", "--disable-component-update", "--dump-dom"]);
-    chromium.arg(format!("--user-data-dir={}", sandbox.path("profile").display()));
-    // It refuses to start its sandbox as root.
-    if std::os::unix::fs::MetadataExt::uid(&sandbox.path(page).metadata().unwrap()) == 0 {
-        chromium.arg("--no-sandbox");
-    }
+    chromium.args(browser_arguments(sandbox)).arg("--dump-dom");
     let output = chromium.arg(sandbox.path(page)).output().expect("chromium is not on PATH");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()

@@ -31,8 +31,6 @@ const LABELS: [(PartOfSpeech, &str); 5] = [
 const HEADWORD_TITLES: &str = "source src word words headword term lemma entry original from front";
 const TRANSLATION_TITLES: &str =
     "target tgt trg translation translations meaning meanings equivalent gloss to back";
-const LANGUAGE_NAMES: &str = "arabic bengali chinese czech dutch english french german greek hindi hungarian italian \
-    japanese korean marathi persian polish portuguese romanian russian spanish swedish tamil telugu turkish ukrainian urdu";
 
 fn letters(cell: &str) -> String {
     cell.chars().filter(|c| c.is_alphabetic()).flat_map(char::to_lowercase).collect()
@@ -61,13 +59,18 @@ fn is_among(titles: &str, cell: &str) -> bool {
     titles.split_whitespace().any(|title| title == letters)
 }
 
+fn is_language_name(cell: &str) -> bool {
+    Some(letters(cell))
+        .is_some_and(|name| name.len() > 3 && crate::Language::of_title(&name).is_some())
+}
+
 fn is_code(cell: &str) -> bool {
     !cell.contains('.') && crate::Language::of_file(format!("x.{}", cell.trim()).as_ref()).is_some()
 }
 
 /// How many languages a header names.
 pub(super) fn languages(header: &[String]) -> usize {
-    let named = header.iter().filter(|cell| is_among(LANGUAGE_NAMES, cell) || is_code(cell));
+    let named = header.iter().filter(|cell| is_language_name(cell) || is_code(cell));
     named.map(|cell| letters(cell)).collect::<HashSet<_>>().len()
 }
 
@@ -75,8 +78,8 @@ pub(super) fn languages(header: &[String]) -> usize {
 pub(super) fn is_header(row: &[String]) -> bool {
     let [first, others @ ..] = row else { return false };
     let any = |test: &dyn Fn(&str) -> bool| others.iter().any(|cell| test(cell));
-    (is_among(HEADWORD_TITLES, first) || is_among(LANGUAGE_NAMES, first))
-        && any(&|cell| is_among(TRANSLATION_TITLES, cell) || is_among(LANGUAGE_NAMES, cell))
+    (is_among(HEADWORD_TITLES, first) || is_language_name(first))
+        && any(&|cell| is_among(TRANSLATION_TITLES, cell) || is_language_name(cell))
         // `de` and `en` are also words, so they are titles only over more than two columns or in capitals.
         || is_code(first) && any(&is_code) && (row.len() > 2 || !first.contains(char::is_lowercase))
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Lines, ReadError, Text, Tokenizer, display_name, is_blank};
+use crate::{Language, Lines, ReadError, Text, Tokenizer, display_name, is_blank};
 use cell::{alternatives, headwords, without_remarks};
 pub use columns::PartOfSpeech;
 use columns::{Column, columns, drop_leading_columns, is_header, languages};
@@ -94,6 +94,14 @@ impl Dictionary {
     /// Reads a list with a word and its translations in each row. The separator and the meaning of the
     /// columns are found from the rows. A line that starts with `# ` is a comment.
     pub fn read(path: &Path) -> Result<Dictionary, DictionaryError> {
+        Dictionary::read_between(path, &Default::default())
+    }
+
+    /// The same, where a header that names both of these languages says which columns they are in.
+    pub fn read_between(
+        path: &Path,
+        wanted: &[Language; 2],
+    ) -> Result<Dictionary, DictionaryError> {
         let text = Lines::read(path)?;
         let is_comment = |line: &str| {
             line.strip_prefix("# ").is_some_and(|rest| !rest.starts_with(['|', '@', '=']))
@@ -123,6 +131,18 @@ impl Dictionary {
         let mut rows = lines.iter().map(row).collect::<Result<Vec<_>, _>>()?;
         // A spreadsheet pads its titles with empty cells.
         rows.retain(|row| row.iter().filter(|cell| !is_blank(cell)).count() > 1);
+        let column = |wanted: &Language| {
+            rows.first()?
+                .iter()
+                .position(|title| Language::of_title(title).is_some_and(|own| own.serves(wanted)))
+        };
+        if let Some(sides) = column(&wanted[0]).zip(column(&wanted[1])).filter(|own| own.0 != own.1)
+        {
+            let pick = |row: &Vec<String>| {
+                Some(vec![row.get(sides.0)?.clone(), row.get(sides.1)?.clone()])
+            };
+            rows = rows[1..].iter().filter_map(pick).collect();
+        }
         drop_leading_columns(&mut rows);
         let header = rows.first().is_some_and(|first| is_header(first)).then(|| rows.remove(0));
         if header.as_deref().is_some_and(|header| languages(header) > 2) {

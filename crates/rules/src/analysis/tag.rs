@@ -22,6 +22,11 @@ fn begins(symbols: &[Symbol], start: &[Symbol]) -> bool {
     symbols.len() >= start.len() && symbols.iter().zip(start).all(|(a, b)| a == b)
 }
 
+/// Whether a token is a tag or the like. A numbered one, as in `<1/>`, stands for a word.
+pub(crate) fn is_markup(text: &str) -> bool {
+    text.strip_prefix('<').is_some_and(|rest| !rest.starts_with(char::is_numeric))
+}
+
 /// One way to take some tokens.
 #[derive(Clone, Debug)]
 pub(crate) struct Reading<'p> {
@@ -48,6 +53,8 @@ struct Form<'p> {
 pub(crate) struct Words<'p, 'a> {
     lexicon: &'p Lexicon,
     pub tokens: Vec<Token<'a>>,
+    /// The index of each token whose translation is given, and that.
+    pub terms: Vec<(usize, String)>,
     symbols: Vec<Symbol>,
     forms: Vec<Form<'p>>,
     /// Where the forms of each token end.
@@ -62,11 +69,13 @@ impl<'p, 'a> Words<'p, 'a> {
         lexicon: &'p Lexicon,
         vocabulary: &Vocabulary,
         tokens: Vec<Token<'a>>,
+        terms: &[(usize, &str)],
         is_raw: bool,
     ) -> Self {
         let mut words = Words {
             lexicon,
             tokens: Vec::with_capacity(tokens.len()),
+            terms: Vec::new(),
             symbols: Vec::with_capacity(tokens.len()),
             forms: Vec::with_capacity(tokens.len()),
             form_ends: Vec::with_capacity(tokens.len()),
@@ -76,7 +85,19 @@ impl<'p, 'a> Words<'p, 'a> {
         let mut stem = String::new();
         let is_listed =
             |mark: &str| vocabulary.id(mark).is_some_and(|id| lexicon.entries.of(id).count() > 0);
-        for token in if is_raw { join_code(tokens, is_listed) } else { tokens } {
+        let spans =
+            Vec::from_iter(terms.iter().map(|&(at, target)| (tokens[at].span.clone(), target)));
+        let mut terms = spans.into_iter().peekable();
+        for token in
+            if is_raw && terms.peek().is_none() { join_code(tokens, is_listed) } else { tokens }
+        {
+            if let Some((_, target)) = terms.next_if(|own| own.0 == token.span) {
+                words.terms.push((words.tokens.len(), target.to_owned()));
+                words.symbols.push(NOTHING);
+                words.form_ends.push(words.forms.len());
+                words.tokens.push(token);
+                continue;
+            }
             words.push(token, vocabulary, &mut stem);
             if is_raw {
                 words.split_compound(vocabulary, &mut stem);
@@ -168,7 +189,14 @@ impl<'p, 'a> Words<'p, 'a> {
         let mut is_first = true;
         for at in sentence.clone() {
             let (own, start) = (readings.len(), (at - sentence.start) as u8);
-            let text = &*self.tokens[at].text;
+            // A term is guessed to be a plain unknown word, or a name.
+            let term = self
+                .terms
+                .iter()
+                .find(|own| own.0 == at)
+                .map(|own| own.1.starts_with(char::is_lowercase));
+            let text =
+                term.map_or(&*self.tokens[at].text, |is_small| if is_small { "x" } else { "Xx" });
             let (case, is_free) = (Case::of(text), is_first || self.is_headline);
             self.look_up(at, sentence.end, |entry, tokens, inflection| {
                 let case_cost =
@@ -271,7 +299,7 @@ impl<'p, 'a> Words<'p, 'a> {
         let numbers = &self.lexicon.numbers;
         let is_word = text.starts_with(char::is_alphabetic)
             && text.chars().all(|c| c.is_alphabetic() || is_mark(c) || "-'’".contains(c));
-        let is_tag = text.starts_with('<') && is_protected(text);
+        let is_tag = is_markup(text) && is_protected(text);
         let has_letters = text.contains(char::is_alphanumeric) && !is_tag;
         // What is left of `don't` is no word by itself.
         let is_clitic = has_letters && text.starts_with(['\'', '’']);

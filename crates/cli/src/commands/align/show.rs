@@ -9,9 +9,9 @@ use tolmach_corpus::{BitextFiles, Lines, display_name};
 use unicode_width::UnicodeWidthStr;
 
 use super::eval::parse_links;
-use crate::markup::Xml;
 use crate::output::{check_outputs, to_file, to_stdout};
 use crate::progress::say;
+use tolmach_documents::Xml;
 
 /// How many pairs are drawn unless the user chooses.
 const FIRST: usize = 10;

@@ -4,7 +4,7 @@ use clap::ValueEnum;
 use tolmach_translator::Attention;
 use unicode_width::UnicodeWidthStr;
 
-use crate::markup::Xml;
+use tolmach_documents::Xml;
 
 /// A weaker link gets no line.
 const LEAST_SHARE: f32 = 0.25;

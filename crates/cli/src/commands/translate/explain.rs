@@ -136,6 +136,9 @@ pub fn explain(reasons: &Reasons, drawing: super::attention::Drawing) -> String 
             own.sentences.iter().map(|one| drawing.text(one)).collect(),
             &own.translation,
         ),
+        Reasons::Memory { source, translation, .. } => {
+            (source, "\nan exact match of the translation memory\n".to_owned(), translation)
+        }
         Reasons::Rules(own) => {
             (&own.source, own.sentences.iter().map(stages).collect(), &own.translation)
         }

@@ -1,4 +1,5 @@
 mod attention;
+mod document;
 mod explain;
 
 use std::io::{IsTerminal, Write};
@@ -27,13 +28,22 @@ const RULES: &str = "Rule-based models";
 #[command(after_help = "Example:
   echo \"Le train arrive.\" | tolmach translate fr-en
   tolmach translate fr-en test.fr --out test.out
+  tolmach translate fr-en manuel.docx --tm manuals.tmx --glossary terms.csv --out manual.docx
   echo \"A girl eats an apple.\" | tolmach translate en-tr --explain")]
 pub struct Translate {
     /// The model's folder, or en-tr for the built-in English to Turkish rules
     model: PathBuf,
-    /// The text, a sentence or paragraph a line
+    /// The text, a sentence or paragraph a line, or a Markdown, HTML, DOCX, SRT, XLIFF or PO file
     #[arg(default_value = "-")]
     file: PathBuf,
+    /// lines, text (in wrapped paragraphs), markdown, html, docx, srt, xliff or po [default: by the file's name, or lines]
+    #[arg(long, value_name = "KIND", value_parser = document::Kind::parse)]
+    format: Option<document::Kind>,
+    /// Translate an XLIFF or PO file that says it is in other languages than the model's
+    #[arg(long)]
+    any_language: bool,
+    #[command(flatten)]
+    aids: super::memory::Aids,
     /// Keep this many hypotheses at each step: more is slower and finds better scores [default: the model's]
     #[arg(long, value_name = "N")]
     beam: Option<NonZeroUsize>,
@@ -179,6 +189,13 @@ impl Translate {
 
     pub fn run(self) -> Result<()> {
         let (translator, files) = self.translator()?;
+        let translator = self.aids.apply(translator)?;
+        let is_plain = !(self.explain || self.json || self.scores || self.n_best.is_some());
+        let format = self.format.unwrap_or_else(|| document::Kind::of(&self.file)).0;
+        ensure!(
+            format.is_none() || is_plain && !self.tokenized && !self.factored,
+            "a document is translated as a whole, from raw text; for scores, n-best lists or tokens, add --format lines"
+        );
         let detail = match (self.explain, self.json) {
             (true, _) => Detail::Options,
             (_, true) => Detail::Reasons,
@@ -188,12 +205,17 @@ impl Translate {
             NBest { size: self.n_best.map_or(1, NonZeroUsize::get), distinct: self.distinct };
         let out = self.out.as_deref().filter(|&path| path != Path::new("-"));
         // Where translations are on the screen or lines are being typed, a bar would be in the way.
-        let interactive =
-            out.is_none() && (self.file == Path::new("-") || std::io::stdout().is_terminal());
+        let interactive = format.is_some()
+            || out.is_none() && (self.file == Path::new("-") || std::io::stdout().is_terminal());
         let reporter =
             if interactive { Reporter::default() } else { Reporter::started("translate") };
 
         let answer = |first: usize, lines: &[&str]| {
+            if is_plain {
+                return (first..)
+                    .zip(translator.translate_lines(lines).into_iter().map(|line| line + "\n"))
+                    .collect();
+            }
             let each = (first..).zip(lines).zip(translator.batch(lines, wanted, detail));
             Vec::from_iter(each.map(|((index, line), found)| {
                 (
@@ -204,7 +226,11 @@ impl Translate {
                 )
             }))
         };
+        let flags = [out.is_some(), self.any_language];
         let write = |out: &mut dyn Write| {
+            if let Some(format) = format {
+                return document::translate(&translator, (&self.file, format), flags, out);
+            }
             each_group(&self.file, out, translator.batch_size(), answer, |out, (index, lines)| {
                 reporter.show(Event::Advanced { done: index + 1, total: 0, detail: "" });
                 out.write_all(lines.as_bytes())
@@ -212,7 +238,12 @@ impl Translate {
         };
         match out {
             Some(path) => {
-                let inputs = [&self.file].into_iter().chain(&files).chain(&self.lm);
+                let inputs = [&self.file]
+                    .into_iter()
+                    .chain(&files)
+                    .chain(&self.lm)
+                    .chain(&self.aids.tm)
+                    .chain(&self.aids.glossary);
                 check_outputs([path], inputs.map(PathBuf::as_path))
                     .and_then(|()| to_file(path, write))
             }
@@ -221,7 +252,7 @@ impl Translate {
     }
 
     fn format(&self, line: usize, source: &str, translation: Translation) -> String {
-        let Translation { text, score, features, reasons } = translation;
+        let Translation { text, score, features, reasons, .. } = translation;
         match &reasons {
             Some(reasons) if self.json => {
                 return serde_json::to_string(&Numbered { line, reasons })

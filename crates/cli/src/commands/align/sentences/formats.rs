@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use tolmach_align::Bead;
 use tolmach_corpus::{Language, is_blank};
 
-use crate::markup::{Cell, Xml};
+use crate::markup::Cell;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -42,14 +42,14 @@ pub struct Printer<'a> {
 impl Printer<'_> {
     pub fn write(&self, out: &mut dyn Write, documents: &[Aligned]) -> io::Result<()> {
         if self.format == Format::Tmx {
-            writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<tmx version=\"1.4\">")?;
-            writeln!(
+            let units = documents.iter().flat_map(|own| {
+                own.beads.iter().map(|bead| (self.sides(own, bead), Some(bead.confidence)))
+            });
+            return tolmach_documents::write_tmx(
                 out,
-                r#"<header creationtool="Tolmach" creationtoolversion="{}" segtype="sentence" o-tmf="Tolmach" adminlang="en" srclang="{}" datatype="plaintext"/>"#,
-                env!("CARGO_PKG_VERSION"),
-                self.languages[0]
-            )?;
-            writeln!(out, "<body>")?;
+                self.languages,
+                units.filter(|own| !own.0.contains(&String::new())),
+            );
         }
         for (index, document) in documents.iter().enumerate() {
             if index > 0 && self.format == Format::Beads {
@@ -57,14 +57,11 @@ impl Printer<'_> {
             }
             document.beads.iter().try_for_each(|bead| self.write_bead(out, document, bead))?;
         }
-        if self.format == Format::Tmx {
-            writeln!(out, "</body>\n</tmx>")?;
-        }
         Ok(())
     }
 
-    fn write_bead(&self, out: &mut dyn Write, document: &Aligned, bead: &Bead) -> io::Result<()> {
-        let [source, target] = [(0, &bead.source), (1, &bead.target)].map(|(side, span)| {
+    fn sides(&self, document: &Aligned, bead: &Bead) -> [String; 2] {
+        [(0, &bead.source), (1, &bead.target)].map(|(side, span)| {
             let sentences = document.sentences[side][span.clone()]
                 .iter()
                 .filter(|sentence| !is_blank(sentence));
@@ -72,24 +69,15 @@ impl Printer<'_> {
                 .map(|sentence| sentence.trim())
                 .collect::<Vec<_>>()
                 .join(if self.languages[side].is_unspaced() { "" } else { " " })
-        });
+        })
+    }
+
+    fn write_bead(&self, out: &mut dyn Write, document: &Aligned, bead: &Bead) -> io::Result<()> {
         let score = if self.scores { format!("\t{:.4}", bead.confidence) } else { String::new() };
-        match self.format {
-            Format::Beads => writeln!(out, "{bead}{score}"),
-            Format::Tsv if source.is_empty() && target.is_empty() => Ok(()),
-            Format::Tsv => writeln!(out, "{}\t{}{score}", Cell(&source), Cell(&target)),
-            Format::Tmx if source.is_empty() || target.is_empty() => Ok(()),
-            Format::Tmx => {
-                writeln!(out, "<tu>\n  <prop type=\"x-confidence\">{:.4}</prop>", bead.confidence)?;
-                for (language, text) in self.languages.iter().zip([source, target]) {
-                    writeln!(
-                        out,
-                        "  <tuv xml:lang=\"{language}\"><seg>{}</seg></tuv>",
-                        Xml(&text)
-                    )?;
-                }
-                writeln!(out, "</tu>")
-            }
+        match self.sides(document, bead) {
+            _ if self.format == Format::Beads => writeln!(out, "{bead}{score}"),
+            [source, target] if source.is_empty() && target.is_empty() => Ok(()),
+            [source, target] => writeln!(out, "{}\t{}{score}", Cell(&source), Cell(&target)),
         }
     }
 }

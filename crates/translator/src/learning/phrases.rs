@@ -1,0 +1,178 @@
+//! The phrase pairs of confirmed translations, which the search gets as offers (Bertoldi et al. 2013).
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use tolmach_corpus::{Casing, Token};
+use tolmach_decode::Offer;
+use tolmach_documents::Link;
+
+use crate::PhraseTranslator;
+
+/// The kind of offer for what is learnt or given. Its value is added to the score as it is.
+pub(crate) const GIVEN: &str = "given";
+/// The most words on a side.
+const LONGEST: usize = 5;
+/// The most translations that are offered for a phrase.
+const OFFERED: usize = 6;
+
+fn ev(name: &str, usual: f32) -> f32 {
+    std::env::var(name).map_or(usual, |v| v.parse().unwrap())
+}
+
+#[derive(Default)]
+struct Seen {
+    /// How often the source phrase has occurred.
+    count: f32,
+    /// Each translation, how often it was extracted, and in which pair last.
+    targets: Vec<(Vec<String>, f32, usize)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Phrases {
+    sources: HashMap<Vec<String>, Seen>,
+    targets: HashMap<Vec<String>, f32>,
+    pairs: usize,
+}
+
+fn spans(length: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..length)
+        .flat_map(move |start| (start + 1..=length.min(start + LONGEST)).map(move |end| start..end))
+}
+
+/// The words of a translation in the case that they have in mid-sentence, as the language model knows it.
+fn truecased(translator: &PhraseTranslator, tokens: &[Token]) -> Vec<String> {
+    let (lm, language) = (&translator.model.tables.lms[0], &translator.model.to);
+    let (is_upper, mut is_first) = (Casing::of(tokens, |_| true).0 == Casing::Upper, true);
+    let score = |word: &str| lm.score(&Default::default(), lm.id(word)).0;
+    let word = |token: &Token| {
+        let (text, is_free) = (token.text.replace('’', "'"), is_first || is_upper);
+        is_first = tolmach_corpus::ends_sentence(&text)
+            || is_first && !text.contains(char::is_alphanumeric);
+        Some(language.lowercase(&text).into_owned())
+            .filter(|small| is_free && score(small) > score(&text))
+            .unwrap_or(text)
+    };
+    tokens.iter().map(word).collect()
+}
+
+impl Phrases {
+    pub fn add(
+        &mut self,
+        translator: &PhraseTranslator,
+        [source, target]: [&str; 2],
+        links: &[Link],
+    ) {
+        let (source, tokens) = (
+            translator.prepare(source),
+            tolmach_corpus::Tokenizer::new(&translator.model.to).tokenize(target),
+        );
+        let (from, to) = (
+            Vec::from_iter(source.words().iter().map(|own| own.to_string())),
+            truecased(translator, &tokens),
+        );
+        let indices = |[first, second]: &Link| {
+            Some([
+                (0..from.len()).find(|&at| source.token(at).span == *first)?,
+                tokens.iter().position(|own| own.span == *second)?,
+            ])
+        };
+        let links = Vec::from_iter(links.iter().filter_map(indices));
+        self.pairs += 1;
+        spans(to.len()).for_each(|span| *self.targets.entry(to[span].to_vec()).or_default() += 1.0);
+        for span in spans(from.len()) {
+            let seen = self.sources.entry(from[span.clone()].to_vec()).or_default();
+            seen.count += 1.0;
+            let inside = || links.iter().filter(|link| span.contains(&link[0])).map(|link| link[1]);
+            let Some(own) = inside().min().zip(inside().max()).map(|(first, last)| first..last + 1)
+            else {
+                continue;
+            };
+            if own.len() <= LONGEST + 2
+                && links.iter().all(|link| span.contains(&link[0]) || !own.contains(&link[1]))
+            {
+                let old = seen
+                    .targets
+                    .iter()
+                    .position(|other| other.0 == to[own.clone()])
+                    .map(|at| seen.targets.remove(at).1);
+                seen.targets.push((to[own].to_vec(), 1.0 + old.unwrap_or(0.0), self.pairs));
+            }
+        }
+    }
+
+    /// Each pair's probabilities are the table's, as a prior, updated with the confirmed counts.
+    pub fn offers(&self, translator: &PhraseTranslator, words: &[&str], kind: usize) -> Vec<Offer> {
+        let (table, mut offers) = (&translator.model.tables.phrases[0], Vec::new());
+        let unit = translator
+            .model
+            .weights
+            .groups()
+            .find(|own| own.0 == "lm")
+            .map_or(1.0, |own| own.1[0].abs());
+        let (prior_count, lexical, bonus, recent, half) = (
+            ev("PRIOR", 2.0),
+            ev("LEX", -1.5),
+            ev("BONUS", 0.5),
+            ev("RECENT", 1.0),
+            ev("HALF", 30.0),
+        );
+        let (new_word, cap) = (ev("NEW", 3.0), ev("CAP", 10.0));
+        for span in spans(words.len()) {
+            let Some(seen) = self
+                .sources
+                .get(&Vec::from_iter(words[span.clone()].iter().map(|&own| own.to_owned())))
+            else {
+                continue;
+            };
+            let entries = Vec::from_iter(table.lookup_words(words[span.clone()].iter().copied()));
+            let prior = prior_count
+                + (entries.iter().map(|own| own.count).sum::<usize>() as f32).sqrt().min(cap);
+            let mut likeliest = Vec::from_iter(seen.targets.iter().rev());
+            likeliest.sort_by(|a, b| b.1.total_cmp(&a.1));
+            for (target, count, last) in likeliest.into_iter().take(OFFERED) {
+                let ids = Vec::from_iter(
+                    target.iter().map(|word| table.target_words().id(word).unwrap_or(u32::MAX)),
+                );
+                let entry = entries.iter().find(|own| own.target == ids);
+                let old =
+                    entry.map(|own| Vec::from_iter(own.scores())).filter(|own| own.len() >= 4);
+                let updated = |index: usize, total: f32| {
+                    ((count + prior * old.as_ref().map_or(0.0, |own| own[index].exp()))
+                        / (total + prior))
+                        .ln()
+                };
+                let lexical = |index: usize, length: usize| {
+                    old.as_ref().map_or(lexical * length as f32, |own| {
+                        own[index].max(lexical * length as f32)
+                    })
+                };
+                let (share, age) = (count / seen.count, (self.pairs - last) as f32);
+                let unknown = target
+                    .iter()
+                    .filter(|word| translator.model.tables.lms[0].vocabulary().id(word).is_none())
+                    .count();
+                offers.push(Offer {
+                    source: span.clone(),
+                    target: target.clone(),
+                    kind,
+                    translation: vec![
+                        updated(0, self.targets.get(target).map_or(*count, |own| own.max(*count))),
+                        lexical(1, span.len()),
+                        updated(2, seen.count),
+                        lexical(3, target.len()),
+                    ],
+                    reordering: entry.map_or_else(tolmach_backoff::usual_reordering, |own| {
+                        own.reordering.to_vec()
+                    }),
+                    values: vec![
+                        unit * share
+                            * (target.len() as f32 * (bonus + recent * half / (half + age))
+                                + new_word * unknown as f32),
+                    ],
+                });
+            }
+        }
+        offers
+    }
+}
