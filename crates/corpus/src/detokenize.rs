@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::chars::{is_apostrophe, is_unspaced};
 use crate::language::{Conventions, Suffixes, listed};
-use crate::protected::is_tag;
+use crate::protected::is_markup;
 use crate::{Language, Token};
 
 /// What a token wants on one side. Where two meet, the greater wins.
@@ -26,7 +26,7 @@ pub fn touching(original: &[Token], left: Option<usize>, right: Option<usize>) -
         |at: usize| matches!(original.get(at..), Some([a, b, ..]) if a.span.end == b.span.start);
     // Tags and slashes keep their own spacing, whatever their neighbours have become.
     let keeps_spacing =
-        |&at: &usize| is_tag(&original[at].text) || matches!(&*original[at].text, "/" | "\\");
+        |&at: &usize| is_markup(&original[at].text) || matches!(&*original[at].text, "/" | "\\");
     let together = left.filter(|&left| right == Some(left + 1));
     let before = together
         .or(left.filter(keeps_spacing))

@@ -57,7 +57,7 @@ pub use lines::{LineReader, Lines, ReadError, display_name, is_compressed, open_
 pub use normalize::{nfc, normalize};
 pub use pairs::PairReader;
 pub use parallel::ParallelReader;
-pub use protected::{is_placeholder, is_protected};
+pub use protected::{is_markup, is_placeholder, is_protected};
 pub use script::distinct_scripts;
 pub use split::{
     paragraph_lines, search_pieces, sentence_ends, sentence_pieces, split_long_line,

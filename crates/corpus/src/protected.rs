@@ -32,6 +32,11 @@ pub fn is_placeholder(token: &str) -> bool {
         && protected_length(token) == Some(token.len())
 }
 
+/// Whether a token is a tag. A numbered one, as in `<1/>`, stands for a word, and is none.
+pub fn is_markup(token: &str) -> bool {
+    is_tag(token) && !token[1..].starts_with(char::is_numeric)
+}
+
 pub(crate) fn is_tag(token: &str) -> bool {
     token.starts_with('<') && tag(token.as_bytes()) == Some(token.len())
 }

@@ -19,7 +19,9 @@ def test_lists_and_files_give_the_same_model(tmp_path):
     listed = tolmach.train(
         lines("train.fr"), lines("train.en"), out=tmp_path / "a", settings=quick, **languages
     )
-    tolmach.train(STARTER / "train.fr", str(STARTER / "train.en"), out=tmp_path / "b", settings=quick)
+    tolmach.train(
+        STARTER / "train.fr", str(STARTER / "train.en"), out=tmp_path / "b", settings=quick
+    )
     filed = tolmach.Translator(tmp_path / "b")
     output = listed.translate(lines("test.fr"))
     assert output == filed.translate(STARTER / "test.fr") and filed.languages == ("fr", "en")
@@ -46,7 +48,9 @@ def test_links_and_language_models(tmp_path):
     tolmach.LanguageModel.train(target, order=2).save(tmp_path / "lm")
     model = tolmach.LanguageModel(tmp_path / "lm")
     fluent, jumbled = model.score(["the house", "house the"])
-    assert fluent > jumbled and model.perplexity(["the house"]) == pytest.approx(10 ** (-fluent / 3))
+    assert fluent > jumbled and model.perplexity(["the house"]) == pytest.approx(
+        10 ** (-fluent / 3)
+    )
 
 
 def test_errors_are_exceptions(tmp_path):
@@ -64,7 +68,9 @@ def test_other_threads_run_during_a_call(tmp_path):
     # The call cannot end until this thread has written to the pipe.
     pipe, found = tmp_path / "pipe", []
     os.mkfifo(pipe)
-    call = threading.Thread(target=lambda: found.extend(tolmach.Translator("en-tr").translate(pipe)))
+    call = threading.Thread(
+        target=lambda: found.extend(tolmach.Translator("en-tr").translate(pipe))
+    )
     call.start()
     pipe.write_text("A cat.\n")
     call.join()

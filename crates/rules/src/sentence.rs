@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use tolmach_corpus::Token;
+use tolmach_corpus::{Token, is_markup};
 
-use crate::analysis::is_markup;
 use crate::analysis::{Branch, Chart, Reading, Readout};
 use crate::choices::Choices;
 use crate::frame::{Content, Frame};

@@ -8,6 +8,19 @@ use tolmach_corpus::{Casing, touching};
 use crate::analysis::Words;
 use crate::{Pack, Word};
 
+/// Gives a word that a rule added, such as an article, the untranslated token just before its phrase.
+fn adopt(origins: &mut [Option<Range<usize>>], tokens: usize) {
+    const REACH: usize = 4;
+    let mut is_used = vec![false; if origins.is_empty() { 0 } else { tokens }];
+    origins.iter().flatten().for_each(|own| is_used[own.clone()].fill(true));
+    for at in (1..origins.len()).rev() {
+        if let (None, Some(next)) = (&origins[at - 1], &origins[at]) {
+            let free = (0..next.start).rev().take(REACH).find(|&token| !is_used[token]);
+            origins[at - 1] = free.inspect(|&own| is_used[own] = true).map(|own| own..own + 1);
+        }
+    }
+}
+
 impl Pack {
     pub(crate) fn write(
         &self,
@@ -40,7 +53,7 @@ impl Pack {
             }
             texts.extend(text);
             repeated.push(repeats(word));
-            origins.extend(links.is_some().then_some(&word.source));
+            origins.extend(links.is_some().then(|| word.source.clone()));
         }
         // The source's last stop may have gone with an abbreviation: `in the U.S.`
         if tokens.len() > 1
@@ -51,11 +64,12 @@ impl Pack {
             repeated.push(None);
         }
         let touches = |at: usize| touching(tokens, repeated[at.checked_sub(1)?], repeated[at]);
+        adopt(&mut origins, tokens.len());
         let mut origins = origins.into_iter();
         self.0.detokenizer.detokenize_with(&texts, touches, |bytes| {
             if let Some((links, Some(own))) = links.as_mut().zip(origins.next()) {
                 links.extend(
-                    tokens.get(own.clone()).and_then(|own| {
+                    tokens.get(own).and_then(|own| {
                         Some([own.first()?.span.start..own.last()?.span.end, bytes])
                     }),
                 );

@@ -46,7 +46,7 @@ const tell = (message) => Object.assign($("notice"), { textContent: message, hid
 
 /** @param {string} path @param {string} method @param {object} [body] */
 async function request(path, method = "GET", body) {
-  const headers = { "x-tolmach": "1", "content-type": "application/json", authorization: `Bearer ${sessionStorage.key ?? ""}` };
+  const headers = { "x-tolmach": "1", "content-type": "application/json", authorization: `Bearer ${sessionStorage.getItem("key") ?? ""}` };
   const options = { method, headers, body: body instanceof Blob ? body : JSON.stringify(body) };
   const response = await fetch(`workbench/documents${path}`, options).catch(() => {
     throw new Error("The server cannot be reached. What you typed is still here, but is not saved.");
@@ -312,7 +312,7 @@ async function download(path, name) {
 $("export").onclick = () => download("export", doc.name.replace(/(?=\.[^.]*$)/, `.${doc.languages[1]}`));
 $("export-tmx").onclick = () => download("tmx", doc.name.replace(/\.[^.]*$/, ".tmx"));
 $("search").onsubmit = (event) => (event.preventDefault(), search());
-$("key-form").onsubmit = (event) => (event.preventDefault(), (sessionStorage.key = $("key").value), route());
+$("key-form").onsubmit = (event) => (event.preventDefault(), sessionStorage.setItem("key", $("key").value), route());
 $("file").onchange = async () => {
   const [file, [from, to]] = [$("file").files?.[0], $("pair").value.split(" ")];
   if (file) location.hash = (await ask(`?${new URLSearchParams({ name: file.name, from, to })}`, "POST", file).finally(() => ($("file").value = ""))).id;

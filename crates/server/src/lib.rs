@@ -108,8 +108,7 @@ pub struct Server {
 }
 
 impl Server {
-    /// Each translator serves its pair of languages. One that is [for learning](Translator::for_learning) learns
-    /// phrases in the workbench.
+    /// Each translator serves its pair of languages.
     pub fn bind(
         translators: Vec<Translator>,
         Settings { address, key, database }: Settings,

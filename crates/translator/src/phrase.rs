@@ -7,7 +7,7 @@ use tolmach_corpus::{
     Casing, Detokenizer, Term, Token, Tokenizer, escape, join_terms, search_pieces,
     split_long_line, split_tokens, touching, unescape,
 };
-use tolmach_decode::{Decoder, Derivation, Features, NBest, Offer, Offers, Word};
+use tolmach_decode::{Decoder, Derivation, Features, NBest, Offer, Offers, Stateful, Word};
 
 use crate::learning::{GIVEN, Phrases};
 use crate::rescorer::Scorer;
@@ -107,18 +107,21 @@ impl PhraseTranslator {
         PhraseTranslator { decoder: self.decoder.remembering(), ..self }
     }
 
-    /// Has the decoder take terms and learnt phrases, which are the last kind of offer.
-    pub(crate) fn take_given(&mut self) -> Result<(), Error> {
-        let mut tables = self.decoder.tables().clone();
-        if tables.offers.last() != Some(&(GIVEN, 1)) {
-            tables.offers.push((GIVEN, 1));
-            self.decoder = Decoder::new(
-                tables,
-                self.model.weights.clone().with(GIVEN, &[1.0]),
-                self.model.search,
-            )?;
+    /// One that takes terms and learnt phrases as its last kind of offer, perhaps with a feature, its name and its weight.
+    pub(crate) fn taking_given(
+        &self,
+        feature: Option<(Stateful, &str, f32)>,
+    ) -> Result<PhraseTranslator, Error> {
+        let mut own = PhraseTranslator::new(&self.model, self.input)?;
+        let (mut tables, mut weights) =
+            (own.decoder.tables().clone(), own.model.weights.clone().with(GIVEN, &[1.0]));
+        tables.offers.push((GIVEN, 1));
+        if let Some((_, name, weight)) = &feature {
+            weights = weights.with(name, &[*weight]);
         }
-        Ok(())
+        let features = Vec::from_iter(feature.map(|own| own.0));
+        own.decoder = Decoder::with_features(tables, features, weights, own.model.search)?;
+        Ok(PhraseTranslator { longest_search: self.longest_search, ..own })
     }
 
     /// Changes the weights.

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use crate::learning::GIVEN;
 use crate::{Glossary, Learnt, Source};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -238,21 +237,16 @@ impl Translator {
     }
 
     /// The same, but each translation has the terms of a glossary.
-    pub fn with_glossary(self, glossary: Glossary) -> Result<Translator, Error> {
-        Ok(Translator { glossary: Some(glossary), ..self.for_learning()? })
+    pub fn with_glossary(mut self, glossary: Glossary) -> Result<Translator, Error> {
+        if let Inner::Phrase(own) = &mut self.engine {
+            **own = own.taking_given(None)?;
+        }
+        Ok(Translator { glossary: Some(glossary), ..self })
     }
 
     /// The same, but an exact match wins over the engine.
     pub fn with_memory(self, memory: Memory) -> Translator {
         Translator { memory: Some(memory), ..self }
-    }
-
-    /// The same, but a phrase model takes the phrases that are [learnt](Self::learn), and has a feature for them.
-    pub fn for_learning(mut self) -> Result<Translator, Error> {
-        if let Inner::Phrase(own) = &mut self.engine {
-            own.take_given()?;
-        }
-        Ok(self)
     }
 
     /// Its source and its target. A source that is chosen line by line is `und`.
@@ -394,9 +388,9 @@ impl Translator {
         let each = lines.iter().zip(terms);
         let mut found: Vec<Vec<Translation>> = match &self.engine {
             Inner::Phrase(own) => {
-                let learnt = learnt
-                    .map(|own| &own.phrases)
-                    .filter(|_| own.decoder.tables().offers.last() == Some(&(GIVEN, 1)));
+                let learnt = learnt.map(|own| &own.phrases);
+                let adapted = learnt.and_then(|learnt| learnt.adapt(own));
+                let (own, learnt) = adapted.as_ref().map_or((&**own, None), |own| (own, learnt));
                 each.map(|(line, terms)| {
                     by_phrases(own, &own.prepare_with(line, terms, learnt), wanted, detail)
                 })

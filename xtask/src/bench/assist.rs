@@ -124,7 +124,7 @@ pub fn serve(workshop: &Workshop) -> Result<Vec<Row>> {
 /// Each test set in order, with each reference confirmed once its line has been translated.
 pub fn learning(workshop: &Workshop) -> Result<Vec<Row>> {
     workshop.run(TRAIN)?;
-    let translator = Translator::open(workshop.folder.join("model"), Input::Raw)?.for_learning()?;
+    let translator = Translator::open(workshop.folder.join("model"), Input::Raw)?;
     let run = |name: &String| {
         let [sources, references] = [
             workshop.read(&format!("{name}.{{from}}"))?,

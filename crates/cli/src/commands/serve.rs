@@ -57,7 +57,7 @@ impl Serve {
                 );
             }
             used.extend(tm.clone());
-            Aids { glossary: self.aids.glossary.clone(), tm }.apply(translator.for_learning()?)
+            Aids { glossary: self.aids.glossary.clone(), tm }.apply(translator)
         };
         let all = all.into_iter().map(prepare).collect::<Result<_>>()?;
         let unused = self.aids.tm.iter().find(|path| !used.contains(path));

@@ -121,8 +121,10 @@ fn a_document_is_opened_edited_learnt_from_and_exported() {
     browser.wait("$('#count').textContent === '3 of 3'");
 
     server.child.kill().unwrap();
-    server = Running::server(&sandbox, "en-tr");
+    sandbox.write("key", "a-long-and-secret-key");
+    server = Running::server(&sandbox, "en-tr --key-file key");
     browser.post("url", json!({ "url": format!("{}/#1", server.address) }));
+    browser.act("#key", "value", &format!("a-long-and-secret-key{ENTER}"));
     browser
         .wait("$('#count').textContent === '3 of 3' && $('#matches').textContent.includes('100%')");
     browser.wait("$('#segments').textContent.includes('<img src=x') && $('#segments').textContent.includes('<script>')");

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tolmach_corpus::{Casing, Token, Vocabulary, is_mark, is_protected};
+use tolmach_corpus::{Casing, Token, Vocabulary, is_mark, is_markup};
 
 use super::lexicon::{Case, Entry, Inflection, Lexicon, Shape};
 use super::tokens::{join_code, parts};
@@ -20,11 +20,6 @@ const EXPRESSION_BONUS: Cost = 3;
 #[inline]
 fn begins(symbols: &[Symbol], start: &[Symbol]) -> bool {
     symbols.len() >= start.len() && symbols.iter().zip(start).all(|(a, b)| a == b)
-}
-
-/// Whether a token is a tag or the like. A numbered one, as in `<1/>`, stands for a word.
-pub(crate) fn is_markup(text: &str) -> bool {
-    text.strip_prefix('<').is_some_and(|rest| !rest.starts_with(char::is_numeric))
 }
 
 /// One way to take some tokens.
@@ -299,7 +294,7 @@ impl<'p, 'a> Words<'p, 'a> {
         let numbers = &self.lexicon.numbers;
         let is_word = text.starts_with(char::is_alphabetic)
             && text.chars().all(|c| c.is_alphabetic() || is_mark(c) || "-'’".contains(c));
-        let is_tag = is_markup(text) && is_protected(text);
+        let is_tag = is_markup(text);
         let has_letters = text.contains(char::is_alphanumeric) && !is_tag;
         // What is left of `don't` is no word by itself.
         let is_clitic = has_letters && text.starts_with(['\'', '’']);

@@ -3,6 +3,7 @@
 mod assist;
 mod corrections;
 mod phrases;
+mod recent;
 
 use tolmach_decode::NBest;
 use tolmach_documents::{Lifted, Link, marks};

@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use tolmach_corpus::{Casing, Token};
-use tolmach_decode::Offer;
+use tolmach_decode::{Offer, Stateful};
 use tolmach_documents::Link;
 
+use super::recent::{Ngrams, RECENT, Recent};
 use crate::PhraseTranslator;
 
 /// The kind of offer for what is learnt or given. Its value is added to the score as it is.
@@ -16,9 +18,14 @@ const LONGEST: usize = 5;
 /// The most translations that are offered for a phrase.
 const OFFERED: usize = 6;
 
-fn ev(name: &str, usual: f32) -> f32 {
-    std::env::var(name).map_or(usual, |v| v.parse().unwrap())
-}
+/// The table's probabilities count as so many occurrences: the least, and the most for a frequent phrase.
+const PRIOR: [f32; 2] = [2.0, 12.0];
+/// The least log lexical weight, for each word.
+const LEXICAL: f32 = -2.5;
+/// What each word of a pair gains, and what it gains besides if the pair is fresh, or the language model lacks it.
+const BONUS: [f32; 3] = [0.5, 1.0, 3.0];
+/// After so many segments, a pair is half as fresh.
+const HALF_LIFE: f32 = 60.0;
 
 #[derive(Default)]
 struct Seen {
@@ -33,6 +40,7 @@ pub(crate) struct Phrases {
     sources: HashMap<Vec<String>, Seen>,
     targets: HashMap<Vec<String>, f32>,
     pairs: usize,
+    ngrams: Arc<Ngrams>,
 }
 
 fn spans(length: usize) -> impl Iterator<Item = Range<usize>> {
@@ -56,7 +64,19 @@ fn truecased(translator: &PhraseTranslator, tokens: &[Token]) -> Vec<String> {
     tokens.iter().map(word).collect()
 }
 
+/// The language model's weight, by which all that is learnt is scaled.
+fn unit(translator: &PhraseTranslator) -> f32 {
+    translator.model.weights["lm"].first().map_or(1.0, |own| own.abs())
+}
+
 impl Phrases {
+    /// A translator that takes its offers, and knows its n-grams.
+    pub fn adapt(&self, translator: &PhraseTranslator) -> Option<PhraseTranslator> {
+        let recent =
+            Recent { lm: translator.model.tables.lms[0].clone(), ngrams: self.ngrams.clone() };
+        translator.taking_given(Some((Stateful::new(recent), RECENT, unit(translator)))).ok()
+    }
+
     pub fn add(
         &mut self,
         translator: &PhraseTranslator,
@@ -79,6 +99,7 @@ impl Phrases {
         };
         let links = Vec::from_iter(links.iter().filter_map(indices));
         self.pairs += 1;
+        Arc::make_mut(&mut self.ngrams).add(&to);
         spans(to.len()).for_each(|span| *self.targets.entry(to[span].to_vec()).or_default() += 1.0);
         for span in spans(from.len()) {
             let seen = self.sources.entry(from[span.clone()].to_vec()).or_default();
@@ -104,20 +125,8 @@ impl Phrases {
     /// Each pair's probabilities are the table's, as a prior, updated with the confirmed counts.
     pub fn offers(&self, translator: &PhraseTranslator, words: &[&str], kind: usize) -> Vec<Offer> {
         let (table, mut offers) = (&translator.model.tables.phrases[0], Vec::new());
-        let unit = translator
-            .model
-            .weights
-            .groups()
-            .find(|own| own.0 == "lm")
-            .map_or(1.0, |own| own.1[0].abs());
-        let (prior_count, lexical, bonus, recent, half) = (
-            ev("PRIOR", 2.0),
-            ev("LEX", -1.5),
-            ev("BONUS", 0.5),
-            ev("RECENT", 1.0),
-            ev("HALF", 30.0),
-        );
-        let (new_word, cap) = (ev("NEW", 3.0), ev("CAP", 10.0));
+        let unit = unit(translator);
+        let [bonus, fresh, new_word] = BONUS;
         for span in spans(words.len()) {
             let Some(seen) = self
                 .sources
@@ -126,8 +135,8 @@ impl Phrases {
                 continue;
             };
             let entries = Vec::from_iter(table.lookup_words(words[span.clone()].iter().copied()));
-            let prior = prior_count
-                + (entries.iter().map(|own| own.count).sum::<usize>() as f32).sqrt().min(cap);
+            let count = entries.iter().map(|own| own.count).sum::<usize>() as f32;
+            let prior = (PRIOR[0] + count.sqrt()).min(PRIOR[1]);
             let mut likeliest = Vec::from_iter(seen.targets.iter().rev());
             likeliest.sort_by(|a, b| b.1.total_cmp(&a.1));
             for (target, count, last) in likeliest.into_iter().take(OFFERED) {
@@ -143,8 +152,8 @@ impl Phrases {
                         .ln()
                 };
                 let lexical = |index: usize, length: usize| {
-                    old.as_ref().map_or(lexical * length as f32, |own| {
-                        own[index].max(lexical * length as f32)
+                    old.as_ref().map_or(LEXICAL * length as f32, |own| {
+                        own[index].max(LEXICAL * length as f32)
                     })
                 };
                 let (share, age) = (count / seen.count, (self.pairs - last) as f32);
@@ -167,7 +176,8 @@ impl Phrases {
                     }),
                     values: vec![
                         unit * share
-                            * (target.len() as f32 * (bonus + recent * half / (half + age))
+                            * (target.len() as f32
+                                * (bonus + fresh * HALF_LIFE / (HALF_LIFE + age))
                                 + new_word * unknown as f32),
                     ],
                 });
