@@ -68,6 +68,7 @@ impl Searched {
 }
 
 #[derive(Debug, Subcommand)]
+#[command(after_help = "Example:\n  tolmach memory match manuals.tmx new.txt")]
 pub enum Search {
     /// Find the segments that are most like each line
     #[command(

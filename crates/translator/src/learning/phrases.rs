@@ -26,6 +26,11 @@ const LEXICAL: f32 = -2.5;
 const BONUS: [f32; 3] = [0.5, 1.0, 3.0];
 /// After so many segments, a pair is half as fresh.
 const HALF_LIFE: f32 = 60.0;
+/// What is learnt is fully trusted at this gain in log probability for each word, as it is for the first so many words.
+const TRUSTED: [f32; 2] = [0.3, 100.0];
+const LEAST_TRUST: f32 = 0.1;
+/// What a pair counts for if it takes in a word that has no link.
+const WIDER: f32 = 0.5;
 
 #[derive(Default)]
 struct Seen {
@@ -41,6 +46,8 @@ pub(crate) struct Phrases {
     targets: HashMap<Vec<String>, f32>,
     pairs: usize,
     ngrams: Arc<Ngrams>,
+    /// What those have lately added to the log probability of confirmed words before they were learnt, and how many words.
+    foresight: [f32; 2],
 }
 
 fn spans(length: usize) -> impl Iterator<Item = Range<usize>> {
@@ -64,17 +71,24 @@ fn truecased(translator: &PhraseTranslator, tokens: &[Token]) -> Vec<String> {
     tokens.iter().map(word).collect()
 }
 
-/// The language model's weight, by which all that is learnt is scaled.
-fn unit(translator: &PhraseTranslator) -> f32 {
-    translator.model.weights["lm"].first().map_or(1.0, |own| own.abs())
-}
-
 impl Phrases {
+    /// The language model's weight, by which all that is learnt is scaled. It is less where earlier segments
+    /// have said little about later ones that the model did not know.
+    fn unit(&self, translator: &PhraseTranslator) -> f32 {
+        let [gain, words] = self.foresight;
+        let trust =
+            ((gain / TRUSTED[0] + TRUSTED[1]) / (words + TRUSTED[1])).clamp(LEAST_TRUST, 1.0);
+        trust * translator.model.weights["lm"].first().map_or(1.0, |own| own.abs())
+    }
+
+    fn recent(&self, translator: &PhraseTranslator) -> Recent {
+        Recent { lm: translator.model.tables.lms[0].clone(), ngrams: self.ngrams.clone() }
+    }
+
     /// A translator that takes its offers, and knows its n-grams.
     pub fn adapt(&self, translator: &PhraseTranslator) -> Option<PhraseTranslator> {
-        let recent =
-            Recent { lm: translator.model.tables.lms[0].clone(), ngrams: self.ngrams.clone() };
-        translator.taking_given(Some((Stateful::new(recent), RECENT, unit(translator)))).ok()
+        let feature = Stateful::new(self.recent(translator));
+        translator.taking_given(Some((feature, RECENT, self.unit(translator)))).ok()
     }
 
     pub fn add(
@@ -99,6 +113,9 @@ impl Phrases {
         };
         let links = Vec::from_iter(links.iter().filter_map(indices));
         self.pairs += 1;
+        let latest = [self.recent(translator).of_sentence(&to), to.len() as f32];
+        self.foresight =
+            [0, 1].map(|at| self.foresight[at] * (-1.0 / HALF_LIFE).exp2() + latest[at]);
         Arc::make_mut(&mut self.ngrams).add(&to);
         spans(to.len()).for_each(|span| *self.targets.entry(to[span].to_vec()).or_default() += 1.0);
         for span in spans(from.len()) {
@@ -109,15 +126,26 @@ impl Phrases {
             else {
                 continue;
             };
-            if own.len() <= LONGEST + 2
-                && links.iter().all(|link| span.contains(&link[0]) || !own.contains(&link[1]))
+            if own.len() > LONGEST + 2
+                || links.iter().any(|link| !span.contains(&link[0]) && own.contains(&link[1]))
+            {
+                continue;
+            }
+            // A word beside it that has no link may be a part of it too.
+            let is_free = |at: usize| at < to.len() && links.iter().all(|link| link[1] != at);
+            let wider = [
+                own.start.checked_sub(1).filter(|&at| is_free(at)).map(|at| at..own.end),
+                is_free(own.end).then(|| own.start..own.end + 1),
+            ];
+            for (own, count) in
+                wider.into_iter().flatten().map(|own| (own, WIDER)).chain([(own, 1.0)])
             {
                 let old = seen
                     .targets
                     .iter()
                     .position(|other| other.0 == to[own.clone()])
                     .map(|at| seen.targets.remove(at).1);
-                seen.targets.push((to[own].to_vec(), 1.0 + old.unwrap_or(0.0), self.pairs));
+                seen.targets.push((to[own].to_vec(), count + old.unwrap_or(0.0), self.pairs));
             }
         }
     }
@@ -125,7 +153,7 @@ impl Phrases {
     /// Each pair's probabilities are the table's, as a prior, updated with the confirmed counts.
     pub fn offers(&self, translator: &PhraseTranslator, words: &[&str], kind: usize) -> Vec<Offer> {
         let (table, mut offers) = (&translator.model.tables.phrases[0], Vec::new());
-        let unit = unit(translator);
+        let unit = self.unit(translator);
         let [bonus, fresh, new_word] = BONUS;
         for span in spans(words.len()) {
             let Some(seen) = self

@@ -81,6 +81,10 @@ pub(crate) struct Recent {
 }
 
 impl Recent {
+    pub fn of_sentence(&self, words: &[String]) -> f32 {
+        self.gain(self.start(), &Vec::from_iter(words.iter().map(String::as_str))).0
+    }
+
     fn gain(
         &self,
         (mut state, mut context): (State, Context),
