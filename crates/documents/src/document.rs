@@ -156,6 +156,16 @@ impl Document {
         format: Option<Format>,
         languages: &[Language; 2],
     ) -> Result<(), Error> {
+        let has_lines =
+            matches!(format, Some(Format::Text | Format::Markdown | Format::Srt | Format::Po));
+        if has_lines && part.text.trim_end().contains('\r') && !part.text.contains('\n') {
+            let message = "a carriage return stands alone; save the file with LF or CRLF line ends";
+            return Err(Error::Malformed {
+                name: name.to_owned(),
+                line: Some(1),
+                message: message.to_owned(),
+            });
+        }
         let mut reader = Reader {
             name,
             text: &part.text,

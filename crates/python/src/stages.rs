@@ -1,32 +1,41 @@
 //! The aligner, the language model and the scorer. The first two take tokens between spaces.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyList, PyTuple};
 use rayon::prelude::*;
 use tolmach_corpus::{Bitext, LineReader, Text};
-use tolmach_eval::{Metrics, TestSet};
+use tolmach_eval::{Metrics, Scoreboard};
 use tolmach_lm::SentenceScore;
 use tolmach_store::Stored;
 
-use crate::text::Source;
+use crate::text::{Read, Source};
 use crate::{Failure, detached};
 
 /// For each pair of lines, the indices of each source token and target token that are linked.
 #[pyfunction]
-pub fn align(py: Python, source: Source, target: Source) -> PyResult<Vec<Vec<(u32, u32)>>> {
-    detached(py, || {
+pub fn align(py: Python, source: Source, target: Source) -> PyResult<Vec<Bound<PyList>>> {
+    let (alignment, pairs) = detached(py, || {
         let bitext = source.with_lines(|source| {
             target.with_lines(|target| Ok(Bitext::from_tokens(source, target)?))
         })?;
-        let alignment = tolmach_align::align(&bitext, &Default::default(), |_| {})?;
-        Ok((0..bitext.len())
-            .map(|pair| {
-                alignment.links(pair).iter().map(|link| (link.source, link.target)).collect()
-            })
-            .collect())
-    })
+        Ok((tolmach_align::align(&bitext, &Default::default(), |_| {})?, bitext.len()))
+    })?;
+    // Millions of links share a few thousand tuples.
+    let mut tuples = HashMap::new();
+    let list = |pair: usize| {
+        let list = PyList::empty(py);
+        for link in alignment.links(pair) {
+            list.append(&*match tuples.entry((link.source, link.target)) {
+                Entry::Occupied(own) => own.into_mut(),
+                Entry::Vacant(own) => own.insert(PyTuple::new(py, [link.source, link.target])?),
+            })?;
+        }
+        Ok(list)
+    };
+    (0..pairs).map(list).collect()
 }
 
 /// An n-gram model, from a table or an ARPA file.
@@ -119,16 +128,15 @@ pub fn score(
 ) -> PyResult<Score> {
     let references: Vec<Source> = references.extract()?;
     detached(py, || {
-        let owned = |own: &Source| {
-            own.with_lines(|lines| Ok(Vec::from_iter(lines.iter().map(|&line| line.to_owned()))))
-        };
-        let references = references.iter().map(owned).collect::<Result<Vec<_>, _>>()?;
+        let texts = references.iter().map(Source::read).collect::<Result<Vec<_>, _>>()?;
+        let references = Vec::from_iter(texts.iter().map(Read::lines));
         let metrics = tokenize
             .map(named)
             .transpose()?
             .map_or(Metrics::default(), |how| Metrics::default().tokenizing(how));
-        let set = TestSet::new(metrics.get(named(metric)?, &references), &references)?;
-        let found = hypotheses.with_lines(|lines| Ok(set.score(lines)?))?;
+        let mut board = Scoreboard::new(vec![metrics.get(named(metric)?, &references)], 1);
+        board.add(&references, &[hypotheses.read()?.lines()])?;
+        let found = board.scores().swap_remove(0).swap_remove(0);
         Ok(Score { metric: found.metric, score: found.score, signature: found.signature })
     })
 }

@@ -16,15 +16,33 @@ pub enum Source {
     List(Vec<PyBackedStr>),
 }
 
+pub enum Read<'a> {
+    File(Lines),
+    List(&'a [PyBackedStr]),
+}
+
+impl Read<'_> {
+    pub fn lines(&self) -> Vec<&str> {
+        match self {
+            Read::File(lines) => lines.to_vec(),
+            Read::List(lines) => lines.iter().map(|line| &**line).collect(),
+        }
+    }
+}
+
 impl Source {
+    pub fn read(&self) -> Result<Read<'_>, Failure> {
+        Ok(match self {
+            Source::File(path) => Read::File(Lines::read(path)?),
+            Source::List(lines) => Read::List(lines),
+        })
+    }
+
     pub fn with_lines<T>(
         &self,
         work: impl FnOnce(&[&str]) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        match self {
-            Source::File(path) => work(&Lines::read(path)?.to_vec()),
-            Source::List(lines) => work(&Vec::from_iter(lines.iter().map(|line| &**line))),
-        }
+        work(&self.read()?.lines())
     }
 
     /// A list is written as `name` in `folder`, each of its strings on one line.

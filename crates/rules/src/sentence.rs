@@ -8,7 +8,7 @@ use crate::analysis::{Branch, Chart, Reading, Readout};
 use crate::choices::Choices;
 use crate::frame::{Content, Frame};
 use crate::generation::{Letter, Word as Unspelt};
-use crate::notation::{Cost, IMPLIED, NOTHING, SILENT, VERBATIM};
+use crate::notation::{Cost, IMPLIED, NOTHING, SILENT, UNTRANSLATED, VERBATIM};
 use crate::pack::Compiled;
 use crate::sieve::Memory;
 use crate::transfer::Firing;
@@ -83,13 +83,16 @@ impl Sentence<'_> {
         }
     }
 
+    /// The translation that was given for a node.
+    fn term(&self, content: &Content) -> Option<&str> {
+        let at = self.start + self.tokens_of(content)?.start;
+        self.terms.iter().find(|own| own.0 == at).map(|own| &*own.1)
+    }
+
     /// The target's lemma, or else what was written.
     pub fn lemma(&self, content: &Content) -> &str {
-        let term = |tokens: &Range<usize>| {
-            self.terms.iter().find(|own| own.0 == self.start + tokens.start)
-        };
         match (content.word, content.reading.zip(self.tokens_of(content))) {
-            (NOTHING, Some((_, tokens))) if let Some((_, target)) = term(&tokens) => target,
+            (NOTHING, _) if let Some(target) = self.term(content) => target,
             (NOTHING, Some((reading, tokens))) => {
                 let text = self.text(tokens);
                 &text[..text.len() - self.readings[reading as usize].ending]
@@ -114,8 +117,11 @@ impl Sentence<'_> {
             let converted = (is_copied && !host.features.intersects(VERBATIM))
                 .then(|| rules.lexicon.numbers.convert(lemma, &rules.numbers))
                 .flatten();
-            let (lemma, kind) =
-                (converted.as_deref().unwrap_or(lemma), (host.category, host.features));
+            // A term is a word of the target, and is inflected as one.
+            let is_term = is_copied && self.term(host).is_some();
+            let features =
+                if is_term { host.features.without(UNTRANSLATED) } else { host.features };
+            let (lemma, kind) = (converted.as_deref().unwrap_or(lemma), (host.category, features));
             rules.morphology.stem(&mut unspelt, lemma, kind, |text| vocabulary.id(text));
             // A node without a word is a clitic. It leans on the word before, across any quotes.
             let is_mark = |lemma: &str| !lemma.contains(char::is_alphanumeric);

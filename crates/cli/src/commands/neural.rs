@@ -18,7 +18,7 @@ const HEADING: &str = "Neural models";
 enum Preset {
     /// A width of 128, with 4 and 4 layers: for up to some 100,000 pairs
     Fast,
-    /// A width of 256, with 6 and 3 layers and twice the subwords: for more pairs, at five times the cost
+    /// A width of 256, with 6 and 3 layers and twice the subwords: for more pairs, at four to five times the cost
     Best,
 }
 

@@ -96,7 +96,7 @@ fn every_engine_uses_the_glossary() {
     }
     sandbox.write("terms.tsv", "apple\tyeşil alma\ngirl\tAyşe\n");
     let found = sandbox.run("translate en-tr --glossary terms.tsv", "The girl eats the apple.\n").0;
-    assert!(found.starts_with("Ayşe yeşil alma") && found.ends_with("yı yiyor.\n"), "{found}");
+    assert_eq!(found, "Ayşe yeşil almayı yiyor.\n");
 }
 
 #[test]
@@ -156,7 +156,9 @@ fn a_bad_document_gets_a_clear_error_and_no_output() {
     sandbox
         .write("de.po", "msgid \"\"\nmsgstr \"Language: de\\n\"\n\nmsgid \"a cat\"\nmsgstr \"\"\n");
     sandbox.write("notes.srt", "hello\n");
+    sandbox.write("mac.md", "# A cat\r\rA dog\r");
     for (file, named) in [
+        ("mac.md", "carriage return"),
         ("cut.xlf", "cut.xlf, line 2"),
         ("text.docx", "no Word document"),
         ("bad.po", "bad.po, line 1"),
