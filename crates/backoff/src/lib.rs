@@ -1,4 +1,4 @@
-//! Translations for what a phrase table lacks. A dictionary becomes a table of its own. Lemmas, names,
+//! Translations for what a phrase table lacks. A dictionary becomes a table of its own. Lemmas, names, compounds,
 //! paraphrases and a rule-based pack make [`Offer`](tolmach_decode::Offer)s for one sentence at a time.
 //!
 //! ```
@@ -16,12 +16,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod compounds;
 mod dictionary;
 mod lemmas;
 mod names;
 mod pack;
 mod paraphrase;
 
+pub use compounds::{COMPOUNDS, has_compounds, offer_compounds};
 pub use dictionary::{DICTIONARY_WEIGHT, dictionary_table};
 pub use lemmas::{Lemmas, Sides};
 pub use names::{NAMES, WordPairs, offer_names};

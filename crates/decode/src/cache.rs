@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, PoisonError, RwLock};
 
 use hashbrown::HashMap;
+use tolmach_joint::Joint;
 use tolmach_phrase::Entries;
 
 use crate::options::{Options, Unranked};
@@ -56,17 +57,19 @@ pub(crate) struct OptionCache {
     unranked: Option<Cache<Unranked>>,
 }
 
+/// How many models have an id of their own for a word.
+#[inline]
+fn id_count(tables: &Tables) -> usize {
+    tables.lms.len() + tables.class_lms.len() + usize::from(tables.joint.is_some())
+}
+
 impl OptionCache {
     pub fn new(tables: &Tables) -> Self {
         OptionCache {
             lm_ids: tables
                 .phrases
                 .iter()
-                .map(|table| {
-                    bytemuck::zeroed_vec(
-                        table.target_words().len() * (tables.lms.len() + tables.class_lms.len()),
-                    )
-                })
+                .map(|table| bytemuck::zeroed_vec(table.target_words().len() * id_count(tables)))
                 .collect(),
             ranked: Cache::default(),
             unranked: None,
@@ -83,21 +86,37 @@ impl OptionCache {
 }
 
 impl Decoder {
+    /// One of the ids of a table's target word, which `find` gives the first time.
+    #[inline]
+    fn remembered_id(
+        &self,
+        table: u32,
+        id: u32,
+        column: usize,
+        find: impl FnOnce(&str) -> u32,
+    ) -> u32 {
+        let place = id as usize * id_count(&self.tables) + column;
+        let Some(known) = self.cache.lm_ids[table as usize].get(place) else { return find("") };
+        known.load(Relaxed).checked_sub(1).unwrap_or_else(|| {
+            let found = find(self.tables.phrases[table as usize].target_words().word(id));
+            known.store(found.wrapping_add(1), Relaxed);
+            found
+        })
+    }
+
     /// The id of a table's target word in the first language model, or for an `lm` from 1 in a further one.
     #[inline]
     pub(crate) fn lm_id(&self, table: u32, id: u32, lm: usize) -> u32 {
         let further = &self.layout.further_lms;
-        let Some(known) =
-            self.cache.lm_ids[table as usize].get(id as usize * (further.len() + 1) + lm)
-        else {
-            return if lm == 0 { self.lm() } else { &further[lm - 1].lm }.unknown();
-        };
-        known.load(Relaxed).checked_sub(1).unwrap_or_else(|| {
-            let word = self.tables.phrases[table as usize].target_words().word(id);
-            let found = if lm == 0 { self.lm().id(word) } else { further[lm - 1].id(word) };
-            known.store(found.wrapping_add(1), Relaxed);
-            found
+        self.remembered_id(table, id, lm, |word| {
+            if lm == 0 { self.lm().id(word) } else { further[lm - 1].id(word) }
         })
+    }
+
+    #[inline]
+    pub(crate) fn joint_id(&self, joint: &Joint, table: u32, id: u32) -> u16 {
+        self.remembered_id(table, id, id_count(&self.tables) - 1, |word| joint.id(word).into())
+            as u16
     }
 
     /// The options of a source phrase, if a table has it. `ids` holds its ids in each table in turn.

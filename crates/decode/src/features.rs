@@ -16,6 +16,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 /// | `distortion` | Minus the number of source words jumped over |
 /// | `lm` | The log of the language model's probability |
 /// | `class_lm` | The same for a model over word classes or tags |
+/// | `joint` | The sums of the joint model's [values](tolmach_joint::VALUES) |
 ///
 /// A second table or model of a kind is `translation2`, `reordering2` or `lm2`. Logs are natural.
 #[derive(Clone, Debug, Default, PartialEq)]

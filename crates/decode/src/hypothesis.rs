@@ -30,6 +30,7 @@ pub(crate) struct Hypothesis {
     pub state: State,
     /// The number of the further language models' states, and that of the stateful features'.
     pub states: [u32; 2],
+    pub joint: tolmach_joint::State,
     /// The last phrase's weighted scores for the orientation of the next.
     pub forward: [f32; 4],
     /// The score so far, and the best that can be expected of the rest.
@@ -43,6 +44,7 @@ impl Hypothesis {
             place: Place { start: NONE, ..Place::default() },
             state: sentence.decoder.lm().start(),
             states: [0; 2],
+            joint: Default::default(),
             forward: [0.0; 4],
             outlook: 0.0,
             edge: Edge {
@@ -81,6 +83,8 @@ pub(crate) struct Move {
     /// Where it leads.
     pub place: Place,
     pub span: u32,
+    /// Its first word.
+    pub start: u32,
     pub orientation: Orientation,
     /// Whether it covers the last words.
     pub is_last: bool,
@@ -123,6 +127,7 @@ impl Place {
                     start: if can_swap { start as u32 } else { NONE },
                 },
                 span: sentence.number(&span),
+                start: start as u32,
                 orientation: orientation(self.start as usize, end, &span),
                 is_last,
                 jump: -distortion * start.abs_diff(end) as f32,
@@ -168,6 +173,15 @@ impl<'a> Scorer<'a> {
         let mut gain =
             step.jump + previous.forward[orientation] + choice.backward[orientation] + choice.score;
         (new.place, new.forward, new.states) = (step.place, choice.forward, [0; 2]);
+        if let Some(joint) = &self.sentence.joint {
+            new.joint = previous.joint;
+            gain += joint.score(
+                &mut new.joint,
+                step.start as usize,
+                options.joint_words(choice),
+                step.is_last,
+            );
+        }
         if let Some(lms) = &mut self.lms {
             let add = |feature: usize, log: f32| gain += decoder.weight(feature) * log;
             new.states[0] = lms.advance(
@@ -186,7 +200,7 @@ impl<'a> Scorer<'a> {
         if step.is_last {
             // Nothing follows, so all finished hypotheses recombine into one goal.
             log10 += finite(lm.score(&new.state, lm.end()).0);
-            (new.place, new.state, new.forward, new.states, future) = Default::default();
+            (new.place, new.state, new.forward, new.states, new.joint, future) = Default::default();
         }
         let score = previous.edge.score + (gain + self.lm_weight * log10);
         new.outlook = score + future;

@@ -28,6 +28,7 @@ mod derivation;
 mod features;
 mod hierarchical;
 mod hypothesis;
+mod joint;
 mod lattice;
 mod lms;
 mod n_best;

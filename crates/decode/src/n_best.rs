@@ -160,6 +160,7 @@ impl<'a> Paths<'a> {
             steps: vec![0.0; edges.len() * count],
         };
         let (mut states, mut state) = (States::new(decoder), 0);
+        let mut joint_state = Default::default();
         let (mut lms, mut lm_state) = (LmStates::new(decoder), 0);
         let (mut previous_start, mut previous_end, mut previous_scores) = (NONE as usize, 0, None);
         for ((left, edge), values) in
@@ -174,6 +175,15 @@ impl<'a> Paths<'a> {
             if let Some(states) = &mut states {
                 state = sentence.advance(states, state, edge.span, choice, left == 0);
                 values.copy_from_slice(&states.values);
+            }
+            if let Some(joint) = &sentence.joint {
+                let own = joint.values(
+                    &mut joint_state,
+                    source.start,
+                    options.joint_words(choice),
+                    left == 0,
+                );
+                values[layout.joint.clone()].copy_from_slice(&own);
             }
             if let Some(lms) = &mut lms {
                 let set = |feature: usize, log: f32| values[feature] = log;

@@ -43,6 +43,7 @@ impl Recombiner {
                 rival.place == new.place
                     && rival.state == new.state
                     && rival.states == new.states
+                    && rival.joint == new.joint
                     && forward(rival) == forward(new)
             };
             // The table has room for all, so it never asks for a hash again.
@@ -51,7 +52,7 @@ impl Recombiner {
                     new.place,
                     new.state,
                     new.states[0] ^ new.states[1].rotate_left(16),
-                    forward(new)[0],
+                    forward(new)[0] ^ new.joint.digest(),
                 )),
                 same,
                 |_| 0,

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::coverage::{Coverage, WINDOW};
+use crate::joint::JointScorer;
 use crate::options::{Choice, Options, best_of};
 use crate::stateful::States;
 use crate::{Decoder, Offer, Offers, Step, Word};
@@ -12,6 +13,7 @@ pub(crate) struct Sentence<'a> {
     pub decoder: &'a Decoder,
     pub words: &'a [&'a str],
     offers: &'a [Offer],
+    pub joint: Option<JointScorer<'a>>,
     /// The most words in a span that has options.
     pub longest: usize,
     /// Spans are numbered by start and then by length, with this many for each start.
@@ -70,6 +72,16 @@ impl<'a> Sentence<'a> {
         for (options, word) in options.iter_mut().step_by(stride).zip(words) {
             options.get_or_insert_with(|| Arc::new(Options::copy(decoder, word)));
         }
+        let joint = JointScorer::new(decoder, words);
+        if let Some(joint) = &joint {
+            for (number, own) in options.iter_mut().enumerate() {
+                let start = number / stride;
+                let guess = |words: &[[u16; 2]]| {
+                    joint.score(&mut tolmach_joint::State::before(start), start, words, false)
+                };
+                *own = own.take().map(|own| Arc::new(Arc::unwrap_or_clone(own).guessing(guess)));
+            }
+        }
         let outlook = |options: &Option<Arc<Options>>| {
             std::array::from_fn(|orientation| {
                 options
@@ -103,6 +115,7 @@ impl<'a> Sentence<'a> {
             decoder,
             words,
             offers: offers.all,
+            joint,
             longest,
             stride,
             options,

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use tolmach_corpus::Classes;
+use tolmach_joint::Joint;
 use tolmach_lm::LanguageModel;
 use tolmach_phrase::{Orientation, PhraseTable, Reordering};
 
@@ -19,6 +20,8 @@ pub struct Tables {
     pub lms: Vec<LanguageModel>,
     /// Language models over the classes or tags of the words.
     pub class_lms: Vec<(Classes, LanguageModel)>,
+    /// A network that sees the source around each target word.
+    pub joint: Option<Joint>,
     /// For each kind of [`Offer`](crate::Offer): the name of its feature, and how many values that has.
     pub offers: Vec<(&'static str, usize)>,
     /// For the first phrase tables, an option limit of their own, below that of the search.
@@ -33,6 +36,8 @@ pub(crate) struct Layout {
     pub distortion: usize,
     pub lm: usize,
     pub further_lms: Vec<FurtherLm>,
+    /// Empty without a joint model.
+    pub joint: Range<usize>,
     pub offers: Vec<Range<usize>>,
     /// For each orientation and then each direction: which of an entry's phrase-based reordering
     /// scores count, and for which feature.
@@ -53,6 +58,7 @@ impl Tables {
             phrases,
             lms,
             class_lms: Vec::new(),
+            joint: None,
             offers: Vec::new(),
             option_limits: Vec::new(),
         }
@@ -110,6 +116,10 @@ impl Tables {
         };
         let mut layout = Layout {
             further_lms: of_words.chain(of_classes).map(further).collect::<Result<_, Error>>()?,
+            joint: self
+                .joint
+                .as_ref()
+                .map_or(Ok(0..0), |_| take("joint", tolmach_joint::VALUES))?,
             offers: self
                 .offers
                 .iter()

@@ -22,6 +22,8 @@ pub(crate) enum Role {
     Close(String),
     /// A bookmark, a footnote's number or the like, which clings to a word.
     Point,
+    /// Raised or lowered text. Inside a word, it makes a formula of that.
+    Index,
     /// Code, an image or a variable, which takes the place of a word.
     Word,
     /// A line break or a tab.
@@ -123,6 +125,34 @@ impl Flow {
             self.text.replace_range(own.at..own.at + own.role.stand_in().len(), literal);
         }
         marks::single_spaced(&self.text)
+    }
+
+    /// Makes each word with an index inside it, such as H₂O, one piece of markup.
+    fn join_formulas(&mut self) {
+        let mut next = self.markup.len();
+        while let Some(index) = self.markup[..next].iter().rposition(|own| own.role == Role::Index)
+        {
+            let (before, after) = self.text.split_at(self.markup[index].at);
+            let word = before.trim_end_matches(char::is_alphanumeric).len()
+                ..self.text.len() - after.trim_start_matches(char::is_alphanumeric).len();
+            let first = self.markup.partition_point(|own| own.at <= word.start);
+            let is_inside =
+                |own: &&Markup| own.at < word.end || own.at == word.end && own.role == Role::Index;
+            let inside = first..first + self.markup[first..].iter().take_while(is_inside).count();
+            let is_formula =
+                self.markup[inside.clone()].first().is_some_and(|own| own.at < word.end)
+                    && self.markup[inside.clone()].iter().all(|own| own.role == Role::Index);
+            next = first.min(index);
+            if is_formula {
+                let (chunks, stand_in) =
+                    (self.gap(word.clone(), inside.clone()), Role::Word.stand_in());
+                self.markup[inside.end..]
+                    .iter_mut()
+                    .for_each(|own| own.at = own.at + stand_in.len() - word.len());
+                self.markup.splice(inside, [Markup { at: word.start, role: Role::Word, chunks }]);
+                self.text.replace_range(word, stand_in);
+            }
+        }
     }
 
     /// The index of the other half of each piece of markup.
@@ -243,6 +273,7 @@ impl Flow {
     /// The segments, and the gaps around them. Markup at a segment's edge stays out of it if it can.
     pub fn cut(mut self, split: Split, tokenizer: &Tokenizer) -> (Vec<Vec<Chunk>>, Vec<Segment>) {
         self.settle();
+        self.join_formulas();
         let (partners, markup) = (self.partners(), &self.markup);
         let (mut gaps, mut segments, mut done, mut used) = (Vec::new(), Vec::new(), 0, 0);
         for bytes in self.sentences(split, tokenizer) {

@@ -62,7 +62,9 @@ impl Base {
             );
         }
         if model.parts.reorderer.is_some() {
-            return refuse("it reorders its source; train on all the text at once");
+            return refuse(
+                "it reorders its source; train on all the text at once, or train it with `--without reordering`",
+            );
         }
         if model.parts.factors.is_some() {
             return refuse("its corpus had factors; train on all the text at once");

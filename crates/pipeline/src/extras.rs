@@ -6,6 +6,7 @@ use tolmach_analysis::{Annotated, TransliterationError, Transliterator};
 use tolmach_backoff::{DICTIONARY_WEIGHT, Lemmas, Sides};
 use tolmach_corpus::{Classes, Text, distinct_scripts};
 use tolmach_decode::Features;
+use tolmach_joint::Joint;
 use tolmach_lm::LanguageModel;
 use tolmach_store::{Executor, Stored};
 use tolmach_translator::Model;
@@ -20,6 +21,7 @@ use crate::{Error, Event, Part, Progress};
 const FEWEST_MINED: usize = 200;
 /// The weight that tuning starts from.
 const CLASS_LM_WEIGHT: f32 = 0.2;
+const JOINT_WEIGHTS: [f32; tolmach_joint::VALUES] = [0.2, 0.1, 0.3];
 
 /// The tag that each word mostly has.
 fn usual_tags(text: &Annotated) -> Classes {
@@ -93,7 +95,7 @@ impl Inputs {
         stages: &mut Stages,
     ) -> Result<Key, Error> {
         let (job, knowledge, progress) = (&self.job, &self.knowledge, stages.progress);
-        let (has, mut keys) = (|part| job.parts.contains(&part), vec![key]);
+        let (has, mut keys) = (|part| corpus.parts.contains(&part), vec![key]);
         let mut keep = |key: Key| *keys.push_mut(key);
         if knowledge.dictionary.entries().len() > 0 {
             let build = |_: &Executor| {
@@ -130,6 +132,16 @@ impl Inputs {
             start_with(model, &Features::name("class_lm", index), &[CLASS_LM_WEIGHT])
         });
 
+        if has(Part::Joint) {
+            let settings = job.settings.joint();
+            let report = |done, total| progress(Event::Advanced { done, total, detail: "" });
+            let train =
+                |_: &Executor| Ok(Joint::train(&linked.bitext, &linked.links, &settings, report));
+            let key = keep(Key::of(&(linked.key, job.settings.preset, settings.seed)));
+            model.tables.joint = Some(stages.run("joint", key, train)?);
+            start_with(model, "joint", &JOINT_WEIGHTS);
+        }
+
         let parts = &mut model.parts;
         if let (Some(source), Some(target), true) =
             (&sides[0].factored, &sides[1].factored, has(Part::Lemmas))
@@ -148,7 +160,7 @@ impl Inputs {
             )?);
         }
         let may_be_useful = || {
-            !job.settings.without.contains(&Part::Names)
+            self.may_choose(Part::Names)
                 && distinct_scripts([linked.bitext.source(), linked.bitext.target()]).is_some()
         };
         if has(Part::Names) || may_be_useful() {
@@ -160,6 +172,11 @@ impl Inputs {
             let pivot = |_: &Executor| Ok(tolmach_backoff::paraphrases(&model.tables.phrases));
             parts.paraphrases = Some(stages.run("paraphrases", keep(key), pivot)?);
         }
+        let shows_compounds =
+            || tolmach_backoff::has_compounds(&model.tables.phrases[0], model.casing.language());
+        parts.compounds =
+            has(Part::Compounds) || self.may_choose(Part::Compounds) && shows_compounds();
+        keep(Key::of(&parts.compounds));
         parts.pack = knowledge.pack.clone().inspect(|pack| {
             keep(Key::of(&pack.table().checksum()));
         });
@@ -177,6 +194,6 @@ impl Inputs {
             .features()
             .into_iter()
             .for_each(|(name, weights)| start_with(model, name, weights));
-        Ok(Key::of(&(keys, &job.parts)))
+        Ok(Key::of(&(keys, &corpus.parts)))
     }
 }

@@ -1,5 +1,7 @@
 //! The stages before alignment that only some runs have: surface forms, mined pairs, classes and factors.
 
+use std::collections::BTreeSet;
+
 use tolmach_analysis::{Analyzer, Annotated, Annotator, Induced, Sentence};
 use tolmach_corpus::{Bitext, Text};
 use tolmach_store::Executor;
@@ -19,6 +21,8 @@ pub(crate) struct Corpus {
     /// For the language models.
     pub fluent: Text,
     pub fluent_key: Key,
+    /// The job's, and any that the corpus is found to call for.
+    pub parts: BTreeSet<Part>,
 }
 
 /// One side of it with its factors.
@@ -49,6 +53,7 @@ impl Inputs {
             key: job.corpus_key,
             fluent: fluent.clone(),
             fluent_key: job.fluent_key,
+            parts: job.parts.clone(),
         };
         if !settings.factors.is_empty() {
             (corpus.key, corpus.fluent_key) = [corpus.key, corpus.fluent_key]
@@ -104,7 +109,7 @@ impl Inputs {
         stages: &mut Stages,
     ) -> Result<Side, Error> {
         let (settings, knowledge, has) =
-            (&self.job.settings, &self.knowledge, |part| self.job.parts.contains(&part));
+            (&self.job.settings, &self.knowledge, |part| corpus.parts.contains(&part));
         let (text, name, factors) =
             (side_of(&corpus.bitext, side), SIDES[side], settings.factors_of(side));
         let needs_factors = has(Part::Lemmas)

@@ -14,11 +14,16 @@ use tolmach_translator::Model;
 
 use crate::evaluate::Translated;
 use crate::inputs::Inputs;
-use crate::linking::Linked;
+use crate::linking::{Linked, disorder};
 use crate::prepare::FEWEST_TO_HOLD_OUT;
 use crate::slurm::{Role, SlurmError};
 use crate::stages::{Key, Stages};
-use crate::{Error, Event, Progress, Tuned, base, evaluate, tuning};
+use crate::{Error, Event, Part, Progress, Tuned, base, evaluate, tuning};
+
+/// With less disorder than this, the search finds the order as well by itself.
+const LEAST_DISORDER: f64 = 0.15;
+/// Reordering works outside the memory budget, so a source of more words has it only if asked.
+const MOST_TO_REORDER: usize = 10_000_000;
 
 /// A line for a log.
 pub fn describe_iteration(iteration: &Iteration) -> String {
@@ -50,9 +55,22 @@ impl Inputs {
         let (job, settings, progress) = (&self.job, &self.job.settings, stages.progress);
         let base = job.base.as_ref().map(base::Base::model).transpose()?;
 
-        let corpus = self.corpus(stages)?;
-        let sides = [self.side(&corpus, 0, stages)?, self.side(&corpus, 1, stages)?];
+        let mut corpus = self.corpus(stages)?;
+        let mut sides = [self.side(&corpus, 0, stages)?, self.side(&corpus, 1, stages)?];
         let linked = self.link(&corpus, &sides, base.as_ref(), stages)?;
+        let is_open = self.may_choose(Part::Reordering)
+            && !corpus.parts.contains(&Part::Reordering)
+            && corpus.bitext.source().word_count() <= MOST_TO_REORDER;
+        let disorder = disorder(&linked.links);
+        if is_open && disorder >= LEAST_DISORDER {
+            progress(Event::Note(&format!(
+                "{:.0}% of nearby words change places, so the source will be reordered",
+                100.0 * disorder
+            )));
+            corpus.parts.insert(Part::Reordering);
+            sides[0] = self.side(&corpus, 0, stages)?;
+        }
+        let linked = self.reorder(&corpus, &sides, linked, stages)?;
         let phrases_key = Key::of(&(linked.key, settings.phrases));
         let phrases = stages
             .run("phrases", phrases_key, |executor| self.phrases(&linked, executor, progress))?;

@@ -167,14 +167,15 @@ impl Training {
             })?
         };
         let knowledge = knowledge.prepare(&prepared, &settings, stages)?;
+        let mut dev = dev.or_else(|| prepared.held_out.clone());
         let given = Given {
+            tuning: dev.is_some() && settings.tune.rounds > 0,
             dictionary: !self.dictionaries.is_empty(),
             names: !self.names.is_empty(),
             factors: knowledge.analyzers.iter().any(Option::is_some)
                 || !settings.factors.is_empty(),
             parser: knowledge.analyzers[0].as_ref().is_some_and(|analyzer| analyzer.can_parse()),
         };
-        let mut dev = dev.or_else(|| prepared.held_out.clone());
         dev.iter_mut().for_each(|dev| dev.strip(settings.factors_of(1)));
         let absolute = |path: &PathBuf| std::path::absolute(path).map_err(Error::io(path));
         let job = Job {

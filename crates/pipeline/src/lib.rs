@@ -60,7 +60,7 @@ pub use memory::Memory;
 pub use neural::NeuralSettings;
 pub use page::Translations;
 pub use pairs::{read_memory, read_pairs};
-pub use part::Part;
+pub use part::{Part, Preset};
 pub use prepare::CorpusReport;
 pub use references::References;
 pub use report::{Checkpoint, Report, Scoring, SystemReport};

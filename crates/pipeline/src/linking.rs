@@ -7,7 +7,7 @@ use tolmach_corpus::{Bitext, Classes, Text};
 use tolmach_store::{Budget, Executor, Rows, Small};
 use tolmach_translator::Model;
 
-use crate::factoring::{Corpus, Side};
+use crate::factoring::{Corpus, Factored, Side};
 use crate::inputs::Inputs;
 use crate::stages::{Key, Stages};
 use crate::{Error, Event, Part, Progress, describe_iteration};
@@ -80,6 +80,46 @@ fn places(links: &[Link]) -> Vec<Option<f32>> {
     places
 }
 
+/// The share of the pairs of linked source words whose translations are in the other order, in a sample of sentences.
+pub(crate) fn disorder(links: &Alignment) -> f64 {
+    const SAMPLE: usize = 5000;
+    let (mut swapped, mut all) = (0, 0);
+    for pair in (0..links.len()).step_by(links.len().div_ceil(SAMPLE).max(1)) {
+        let places = Vec::from_iter(places(links.links(pair)).into_iter().flatten());
+        for (at, place) in places.iter().enumerate() {
+            // Distant words are mostly in different clauses, which keep their order in any language.
+            let near = &places[at.saturating_sub(10)..at];
+            swapped += near.iter().filter(|&earlier| earlier > place).count();
+            all += near.len();
+        }
+    }
+    swapped as f64 / all.max(1) as f64
+}
+
+fn linked_lemmas<'a>(
+    corpus: &Corpus,
+    [source, target]: &'a [Side; 2],
+) -> Option<(&'a Factored, &'a Factored)> {
+    source
+        .factored
+        .as_ref()
+        .zip(target.factored.as_ref())
+        .filter(|_| corpus.parts.contains(&Part::LemmaLinks))
+}
+
+/// The words that the aligner sees.
+fn to_align(corpus: &Corpus, sides: &[Side; 2], budget: &Budget) -> Result<Bitext, Error> {
+    let Some((source, target)) = linked_lemmas(corpus, sides) else {
+        return Ok(corpus.bitext.clone());
+    };
+    let [source, target] = [source, target].map(|side| {
+        Text::from_words(corpus.bitext.len(), budget, |i| {
+            side.text.sentence(i).into_iter().map(|word| word.lemma.replace(' ', "_"))
+        })
+    });
+    Ok(Bitext::new(source?, target?)?)
+}
+
 impl Inputs {
     fn align(
         &self,
@@ -119,22 +159,8 @@ impl Inputs {
         base: Option<&Model>,
         stages: &mut Stages,
     ) -> Result<Linked, Error> {
-        let (has, progress, budget) =
-            (|part| self.job.parts.contains(&part), stages.progress, stages.budget.clone());
-        let lemmas = sides[0]
-            .factored
-            .as_ref()
-            .zip(sides[1].factored.as_ref())
-            .filter(|_| has(Part::LemmaLinks));
-        let to_align = || {
-            let Some((source, target)) = lemmas else { return Ok(corpus.bitext.clone()) };
-            let [source, target] = [source, target].map(|side| {
-                Text::from_words(corpus.bitext.len(), &budget, |i| {
-                    side.text.sentence(i).into_iter().map(|word| word.lemma.replace(' ', "_"))
-                })
-            });
-            Ok::<_, Error>(Bitext::new(source?, target?)?)
-        };
+        let (progress, budget, lemmas) =
+            (stages.progress, stages.budget.clone(), linked_lemmas(corpus, sides));
         let lemma_keys = lemmas.map(|(source, target)| [source.key, target.key]);
         let key = Key::of(&(
             corpus.key,
@@ -144,21 +170,25 @@ impl Inputs {
         ));
         let ((links, aligner), Small(log_likelihoods)) = match &self.prepared.links {
             Some(links) => ((links.clone(), None), Small(Vec::new())),
-            None => stages
-                .run("align", key, |executor| self.align(&to_align()?, base, executor, progress))?,
+            None => stages.run("align", key, |executor| {
+                self.align(&to_align(corpus, sides, &budget)?, base, executor, progress)
+            })?,
         };
         let (bitext, original_links) = (corpus.bitext.clone(), links.clone());
         let aligner = aligner.filter(|_| lemmas.is_none());
-        let mut linked = Linked {
-            bitext,
-            links,
-            original_links,
-            aligner,
-            reorderer: None,
-            log_likelihoods,
-            key,
-        };
+        Ok(Linked { bitext, links, original_links, aligner, reorderer: None, log_likelihoods, key })
+    }
 
+    /// Puts the source in the target's order, if the run has that part.
+    pub(crate) fn reorder(
+        &self,
+        corpus: &Corpus,
+        sides: &[Side; 2],
+        mut linked: Linked,
+        stages: &mut Stages,
+    ) -> Result<Linked, Error> {
+        let (has, progress, budget) =
+            (|part| corpus.parts.contains(&part), stages.progress, stages.budget.clone());
         let source = sides[0].factored.as_ref().zip(sides[0].induced.as_ref());
         let Some((source, (induced, induced_key))) = source.filter(|_| has(Part::Reordering))
         else {
@@ -172,15 +202,23 @@ impl Inputs {
             let (reorderer, orders) = stages.run(&format!("reorder {round}"), linked.key, learn)?;
             let orders = Orders(orders);
             let again = |executor: &Executor| {
-                Ok(self.align(&orders.apply(&to_align()?, &budget)?, None, executor, progress)?.0.0)
+                Ok(self
+                    .align(
+                        &orders.apply(&to_align(corpus, sides, &budget)?, &budget)?,
+                        None,
+                        executor,
+                        progress,
+                    )?
+                    .0
+                    .0)
             };
             linked.links = match &self.prepared.links {
                 Some(links) => orders.move_links(links, false),
                 None => stages.run(&format!("realign {round}"), linked.key, again)?,
             };
             linked.original_links = orders.move_links(&linked.links, true);
-            (linked.bitext, linked.reorderer, linked.aligner) =
-                (orders.apply(&corpus.bitext, &budget)?, Some(reorderer), None);
+            (linked.bitext, linked.reorderer) =
+                (orders.apply(&corpus.bitext, &budget)?, Some(reorderer));
         }
         Ok(linked)
     }

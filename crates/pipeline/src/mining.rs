@@ -68,6 +68,7 @@ impl Inputs {
         let join =
             |old: &Text, new: &Text| Text::concat(&[old.clone(), new.clone()], &stages.budget);
         *corpus = Corpus {
+            parts: corpus.parts.clone(),
             bitext: Bitext::new(
                 join(corpus.bitext.source(), mined.source())?,
                 join(corpus.bitext.target(), mined.target())?,

@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use tolmach_corpus::{Bitext, Language, Text, Truecaser};
 use tolmach_eval::{Metric, TestSet};
-use tolmach_neural::{Course, Direction, Examples, State, Trainer};
+use tolmach_neural::{Course, Direction, Examples, Shape, State, Trainer};
 use tolmach_store::{Executor, Small, Stored};
 use tolmach_translator::{NeuralModel, NeuralTranslator, Translator};
 
 use crate::inputs::Inputs;
 use crate::report::Checkpoint;
 use crate::stages::{Key, Stages};
-use crate::{CorpusReport, Error, Event, References, Settings, Training};
+use crate::{CorpusReport, Error, Event, Preset, References, Settings, Training};
 
 /// A checkpoint comes after each pass over the corpus, but within so many steps.
 const CHECKPOINT_STEPS: [u64; 2] = [100, 1000];
@@ -330,7 +330,23 @@ impl Training {
 
     pub(crate) fn learn_network(&self, out: &Path, stages: &mut Stages) -> Result<Learnt, Error> {
         self.check_neural()?;
-        let (settings, mut material) = (&self.settings, Material::default());
+        let (mut settings, mut material) = (self.settings.clone(), Material::default());
+        if settings.preset == Preset::Best && settings.neural.network == Default::default() {
+            let shape = Shape {
+                width: 256,
+                feed_forward: 1024,
+                heads: 4,
+                encoder_layers: 6,
+                decoder_layers: 3,
+            };
+            settings.neural.network = tolmach_neural::Settings {
+                shape,
+                subwords: 16_000,
+                learning_rate: 0.002,
+                ..Default::default()
+            };
+        }
+        let settings = &settings;
         let first = self.inputs(out, Vec::new(), stages)?;
         material.add(&first, settings.neural.both_ways)?;
         for files in &self.also {

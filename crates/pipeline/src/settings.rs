@@ -6,7 +6,7 @@ use tolmach_corpus::Cleaning;
 use tolmach_decode::Features;
 use tolmach_translator::{Engine, Input};
 
-use crate::{Error, Part, TuneSettings};
+use crate::{Error, Part, Preset, TuneSettings};
 
 /// Reads alignment settings, with those for phrases where none is given.
 #[derive(Deserialize)]
@@ -42,6 +42,8 @@ struct PhraseSettings {
 pub struct Settings {
     /// The kind of model. A neural one has only `tokenized`, `seed`, `clean`, the metric of `tune`, and `neural`.
     pub engine: Engine,
+    /// How much time is spent for a better model.
+    pub preset: Preset,
     /// The neural engine.
     #[cfg(feature = "neural")]
     pub neural: crate::NeuralSettings,
@@ -80,6 +82,7 @@ impl Default for Settings {
     fn default() -> Self {
         Settings {
             engine: Engine::Phrase,
+            preset: Preset::default(),
             #[cfg(feature = "neural")]
             neural: Default::default(),
             tokenized: false,
@@ -152,8 +155,17 @@ impl Settings {
             .into());
         }
         // The decoder checks those of the optional parts, once it is known which there are.
-        let optional =
-            ["translation2", "class_lm", "class_lm2", "lemmas", "names", "paraphrases", "pack"];
+        let optional = [
+            "translation2",
+            "joint",
+            "compounds",
+            "class_lm",
+            "class_lm2",
+            "lemmas",
+            "names",
+            "paraphrases",
+            "pack",
+        ];
         if let Some((name, _)) = self
             .weights
             .groups()

@@ -58,6 +58,9 @@ pub(crate) struct Config {
     /// Whether raw text is escaped on the way in and unescaped on the way out, as for Moses.
     #[serde(default)]
     pub escaped: bool,
+    /// Whether unknown words are split into known ones.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub compounds: bool,
     /// Of the source of its corpus, if that came with any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub factors: Option<Factors>,
@@ -82,6 +85,8 @@ pub(crate) struct Tables {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub class_lms: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub joint: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub aligner: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub option_limits: Vec<usize>,
@@ -97,6 +102,7 @@ impl Tables {
             .chain(&self.phrases)
             .chain(&self.lms)
             .chain(&self.class_lms)
+            .chain(&self.joint)
             .chain(&self.aligner)
             .chain(self.parts.values())
             .map(String::as_str)

@@ -21,7 +21,7 @@ pub(crate) fn is_ours(name: &str) -> bool {
     let parts = name.strip_suffix(".tol").and_then(|stem| stem.split_once('-'));
     name.starts_with(TEMPORARY_PREFIX)
         || parts.is_some_and(|(role, checksum)| {
-            (["casing", "phrases", "lm", "classes", "aligner", "neural"].contains(&role)
+            (["casing", "phrases", "lm", "classes", "joint", "aligner", "neural"].contains(&role)
                 || crate::parts::ROLES.contains(&role))
                 && checksum.len() == 16
                 && checksum.bytes().all(|byte| byte.is_ascii_hexdigit())

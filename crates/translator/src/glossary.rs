@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use tolmach_corpus::{Dictionary, Language, Term, Tokenizer};
+use tolmach_corpus::{Dictionary, Language, Term, Token, Tokenizer};
 
 use crate::Error;
 
@@ -18,6 +18,10 @@ pub struct Glossary {
     longest: usize,
 }
 
+fn written(tokens: &[Token]) -> String {
+    tokens.iter().map(|token| token.text.replace('’', "'")).collect()
+}
+
 impl Glossary {
     /// One from a source language to a target language.
     pub fn new<'a>(
@@ -30,10 +34,8 @@ impl Glossary {
         for [source, target] in entries {
             let tokens = own.tokenizer.tokenize(source);
             let key = Vec::from_iter(tokens.iter().map(|token| own.key(0, &token.text)));
-            let (written, target) = (
-                tokens.iter().map(|token| &*token.text).collect(),
-                Vec::from_iter(target.split_whitespace()).join(" "),
-            );
+            let (written, target) =
+                (written(&tokens), Vec::from_iter(target.split_whitespace()).join(" "));
             if !target.is_empty() {
                 own.longest = own.longest.max(key.len());
                 own.terms.entry(key).or_default().push([written, target]);
@@ -59,8 +61,7 @@ impl Glossary {
         while start < tokens.len() {
             let term = |end: usize| {
                 let entries = self.terms.get(&keys[start..end])?;
-                let written =
-                    String::from_iter(tokens[start..end].iter().map(|token| &*token.text));
+                let written = written(&tokens[start..end]);
                 let fits = |own: &&[String; 2]| {
                     !own[0].contains(char::is_uppercase) || !written.contains(char::is_lowercase)
                 };

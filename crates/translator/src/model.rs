@@ -93,6 +93,7 @@ impl Model {
             to,
             moses_tokens,
             escaped,
+            compounds,
             factors,
             target_factors,
             tables: names,
@@ -103,6 +104,7 @@ impl Model {
         } = Config::read(folder)?;
         let tables = Tables {
             class_lms: open_all(folder, &names.class_lms)?,
+            joint: names.joint.map(|name| Stored::open(folder.join(name))).transpose()?,
             option_limits: names.option_limits,
             ..Tables::of(open_all(folder, &names.phrases)?, open_all(folder, &names.lms)?)
         };
@@ -117,6 +119,7 @@ impl Model {
                 &names.parts,
                 [factors, target_factors],
                 rescoring.unwrap_or_default(),
+                compounds,
             )?,
             search,
             weights,
@@ -153,6 +156,7 @@ impl Model {
         };
         let others = [
             ("reordering", self.parts.reorderer.is_some()),
+            ("joint", self.tables.joint.is_some()),
             ("class-lm", classes(true)),
             ("tag-lm", classes(false)),
             ("rescorer", self.parts.rescorer.is_some()),
@@ -204,6 +208,7 @@ impl Model {
                 .collect(),
             lms: self.tables.lms.iter().map(|lm| name("lm", lm.table())).collect(),
             class_lms: self.tables.class_lms.iter().map(|lm| name("classes", lm.table())).collect(),
+            joint: self.tables.joint.as_ref().map(|joint| name("joint", joint.table())),
             aligner: self.aligner.as_ref().map(|aligner| name("aligner", aligner.table())),
             option_limits: self.tables.option_limits.clone(),
             parts: self
@@ -221,6 +226,7 @@ impl Model {
             to,
             moses_tokens,
             escaped,
+            compounds: self.parts.compounds,
             factors: self.parts.factors.clone(),
             target_factors: self.parts.target_factors.clone(),
             tables,

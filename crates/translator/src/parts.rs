@@ -5,8 +5,8 @@ use std::path::Path;
 
 use tolmach_analysis::{Annotator, Factors, Reorderer, Transliterator, Word};
 use tolmach_backoff::{
-    Feature, Lemmas, NAMES, PACK, PARAPHRASES, familiarity, offer_from_pack, offer_names,
-    offer_paraphrases,
+    COMPOUNDS, Feature, Lemmas, NAMES, PACK, PARAPHRASES, familiarity, offer_compounds,
+    offer_from_pack, offer_names, offer_paraphrases,
 };
 use tolmach_corpus::Language;
 use tolmach_decode::Offer;
@@ -39,6 +39,8 @@ pub struct Parts {
     pub paraphrases: Option<PhraseTable>,
     /// Translates unknown words by rules.
     pub pack: Option<Pack>,
+    /// Whether unknown words are split into known ones.
+    pub compounds: bool,
     /// Chooses among the best translations, after the search.
     pub rescorer: Option<Rescorer>,
 }
@@ -51,6 +53,7 @@ impl Parts {
             (self.names.is_some(), NAMES),
             (self.paraphrases.is_some(), PARAPHRASES),
             (self.pack.is_some(), PACK),
+            (self.compounds, COMPOUNDS),
         ];
         each.into_iter().filter_map(|(is_there, feature)| is_there.then_some(feature)).collect()
     }
@@ -75,12 +78,14 @@ impl Parts {
         names: &BTreeMap<String, String>,
         [factors, target_factors]: [Option<Factors>; 2],
         rescoring: Rescoring,
+        compounds: bool,
     ) -> Result<Parts, Error> {
         let [annotator, reorderer, lemmas, names, paraphrases, pack, rescorer] =
             ROLES.map(|role| names.get(role).map(|name| folder.join(name)));
         Ok(Parts {
             factors,
             target_factors,
+            compounds,
             annotator: annotator.map(Stored::open).transpose()?,
             reorderer: reorderer.map(Stored::open).transpose()?,
             lemmas: lemmas.map(Stored::open).transpose()?,
@@ -147,6 +152,9 @@ impl Parts {
         if let Some(pack) = &self.pack {
             let (known, words) = (table.target_words(), (&forms[..], &order[..]));
             offer_from_pack(pack, known, words, &familiarity, next_kind(), &mut offers);
+        }
+        if self.compounds {
+            offer_compounds(table, language, &forms, &familiarity, next_kind(), &mut offers);
         }
         (order, offers)
     }

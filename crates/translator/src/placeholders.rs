@@ -40,14 +40,27 @@ impl Translation {
     }
 
     /// Takes out placeholders that the source lacks, and puts those that are missing beside their words.
+    /// Only those that `counts` are touched.
     pub(crate) fn keep_placeholders(
         &mut self,
         source: &str,
         wanted: &[Range<usize>],
-        tokenizer: &Tokenizer,
+        [from, to]: &[Tokenizer; 2],
+        counts: impl Fn(&str) -> bool,
     ) {
-        let mut missing = wanted.to_vec();
-        for span in find(&self.text, tokenizer).into_iter().rev() {
+        let wanted =
+            Vec::from_iter(wanted.iter().filter(|&own| counts(&source[own.clone()])).cloned());
+        // In Turkish, `%1` is a percentage unless the source has it.
+        let mut found = find(&self.text, from);
+        found.retain(|own| {
+            wanted.iter().any(|other| source[other.clone()] == self.text[own.clone()])
+        });
+        found
+            .extend(find(&self.text, to).into_iter().filter(|own| counts(&self.text[own.clone()])));
+        found.sort_by_key(|own| own.start);
+        found.dedup_by(|later, earlier| later.start < earlier.end);
+        let mut missing = wanted.clone();
+        for span in found.into_iter().rev() {
             let own = self.text[span.clone()].to_owned();
             match missing.iter().rposition(|other| source[other.clone()] == own) {
                 Some(at) => self.splice(span, &own, Some(missing.remove(at))),

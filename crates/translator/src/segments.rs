@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 use tolmach_corpus::{Language, Token, Tokenizer};
 use tolmach_decode::NBest;
-use tolmach_documents::{Document, Lifted, Link, Status, Target};
+use tolmach_documents::{Document, Lifted, Link, Status, Target, marks};
 
 use crate::{Detail, Error, Input, Learnt, Translation, Translator, placeholders};
 
@@ -21,7 +21,7 @@ impl Translator {
         detail: Detail,
         learnt: Option<&Learnt>,
     ) -> Vec<Vec<Translation>> {
-        let [from, to] = &self.tokenizers;
+        let from = &self.tokenizers[0];
         let spans = Vec::from_iter(lines.iter().map(|line| placeholders::find(line, from)));
         let hide = |(&line, spans): (&'_ &str, &Vec<std::ops::Range<usize>>)| {
             let mut own = line.to_owned();
@@ -40,7 +40,13 @@ impl Translator {
             learnt,
         );
         for ((line, spans), own) in lines.iter().zip(&spans).zip(&mut found) {
-            own.iter_mut().for_each(|own| own.keep_placeholders(line, spans, to));
+            // A person's translation may number its placeholders, and lacks only the marks.
+            let is_exact = self.exact(line, learnt).is_some();
+            for (rank, own) in own.iter_mut().enumerate() {
+                own.keep_placeholders(line, spans, &self.tokenizers, |text| {
+                    !is_exact || rank > 0 || marks::find(text).next().is_some()
+                });
+            }
         }
         found
     }

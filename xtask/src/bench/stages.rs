@@ -181,35 +181,42 @@ fn lm(workshop: &Workshop) -> Result<Vec<Row>> {
 }
 
 fn pipeline(workshop: &Workshop) -> Result<Vec<Row>> {
-    // A model that is already there would spare the writing of its tables.
-    let train = || {
-        let _ = std::fs::remove_dir_all(workshop.folder.join("model"));
-        workshop.run(TRAIN)
-    };
-    let mut ours = Row {
-        task: "train and tune",
-        program: "tolmach",
-        seconds: workshop.repeat(train)?,
-        remark: String::new(),
-    };
-    let mut theirs =
-        Row { task: ours.task, program: "Moses", seconds: None, remark: String::new() };
     let remark = |name: &str, bleu: &Value, chrf: &Value| {
         Some(format!("{name}: BLEU {:.2}, chrF {:.2}  ", bleu.as_f64()?, chrf.as_f64()?))
     };
-    for name in &workshop.tests {
-        workshop.run(&format!("tolmach translate model {name}.{{from}} > output; tolmach score output --ref {name}.{{to}} --json > scores"))?;
-        let scores: Value = serde_json::from_str(&workshop.read("scores")?)?;
-        ours.remark.extend(remark(name, &scores[0]["score"], &scores[1]["score"]));
+    let rows = |program, [train, translate]: [Option<f64>; 2], remark| {
+        [
+            Row { task: "train and tune", program, seconds: train, remark },
+            Row { task: "translate", program, seconds: translate, remark: String::new() },
+        ]
+    };
+    let mut all = Vec::new();
+    for preset in ["balanced", "fast", "best"] {
+        // A model that is already there would spare the writing of its tables.
+        let train = workshop.repeat(|| {
+            let _ = std::fs::remove_dir_all(workshop.folder.join("model"));
+            workshop.run(&format!("{TRAIN} --preset {preset}"))
+        })?;
+        let (mut translate, mut remarks) = (0.0, String::new());
+        for name in &workshop.tests {
+            translate +=
+                workshop.run(&format!("tolmach translate model {name}.{{from}} > output"))?;
+            workshop.run(&format!("tolmach score output --ref {name}.{{to}} --json > scores"))?;
+            let scores: Value = serde_json::from_str(&workshop.read("scores")?)?;
+            remarks.extend(remark(name, &scores[0]["score"], &scores[1]["score"]));
+        }
+        all.extend(rows(preset, [train, Some(translate)], remarks));
     }
+    let mut theirs = rows("Moses", [None; 2], String::new());
     let moses = "moses_baseline.py . {from} {to} --threads {threads} --out moses";
     if workshop.can_run(moses) {
         workshop.run(moses)?;
         let result: Value = serde_json::from_str(&workshop.read("moses/result.json")?)?;
         let seconds =
             |stage: &str| result["seconds"][stage].as_f64().context("result.json has no times");
-        theirs.seconds = Some(seconds("total")? - seconds("decode")?);
-        theirs.remark = workshop
+        theirs[0].seconds = Some(seconds("total")? - seconds("decode")?);
+        theirs[1].seconds = Some(seconds("decode")?);
+        theirs[0].remark = workshop
             .tests
             .iter()
             .filter_map(|name| {
@@ -217,5 +224,7 @@ fn pipeline(workshop: &Workshop) -> Result<Vec<Row>> {
             })
             .collect();
     }
-    Ok(vec![ours, theirs])
+    all.extend(theirs);
+    all.sort_by_key(|row| row.task);
+    Ok(all)
 }

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use clap::{Args, ValueEnum};
+use clap::Args;
 use tolmach_corpus::BitextFiles;
 use tolmach_neural::{Precision, Shape};
 use tolmach_pipeline::{Settings, Training};
@@ -13,14 +13,6 @@ use tolmach_translator::{Engine, NeuralModel};
 use crate::output::{check_outputs, to_file};
 
 const HEADING: &str = "Neural models";
-
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum Preset {
-    /// A width of 128, with 4 and 4 layers: for up to some 100,000 pairs
-    Fast,
-    /// A width of 256, with 6 and 3 layers and twice the subwords: for more pairs, at four to five times the cost
-    Best,
-}
 
 fn parse_minutes(text: &str) -> Result<f64, String> {
     let units = [("s", 1.0 / 60.0), ("m", 1.0), ("min", 1.0), ("h", 60.0)];
@@ -32,9 +24,6 @@ fn parse_minutes(text: &str) -> Result<f64, String> {
 
 #[derive(Debug, Args)]
 pub struct TrainOptions {
-    /// The size of the network [default: fast]
-    #[arg(long, value_enum, help_heading = HEADING)]
-    preset: Option<Preset>,
     /// Stop training after this time, such as 45m or 2h
     #[arg(long, value_name = "TIME", value_parser = parse_minutes, help_heading = HEADING)]
     time: Option<f64>,
@@ -51,11 +40,10 @@ pub struct TrainOptions {
 
 impl TrainOptions {
     pub fn apply(self, training: &mut Training) -> Result<()> {
-        let is_given =
-            self.preset.is_some() || self.time.is_some() || self.epochs.is_some() || self.both_ways;
+        let is_given = self.time.is_some() || self.epochs.is_some() || self.both_ways;
         ensure!(
             !is_given || training.settings.engine == Engine::Neural,
-            "--preset, --time, --epochs and --both-ways need --engine neural"
+            "--time, --epochs and --both-ways need --engine neural"
         );
         let (own, usual) = (&training.settings, Settings::default());
         ensure!(
@@ -66,21 +54,6 @@ impl TrainOptions {
         let own = &mut training.settings.neural;
         (own.minutes, own.epochs, own.both_ways) =
             (self.time, self.epochs.unwrap_or(own.epochs), self.both_ways);
-        if let Some(Preset::Best) = self.preset {
-            let shape = Shape {
-                width: 256,
-                feed_forward: 1024,
-                heads: 4,
-                encoder_layers: 6,
-                decoder_layers: 3,
-            };
-            own.network = tolmach_neural::Settings {
-                shape,
-                subwords: 16_000,
-                learning_rate: 0.002,
-                ..own.network.clone()
-            };
-        }
         training.also = self.also.chunks(2).filter_map(BitextFiles::from_paths).collect();
         Ok(())
     }

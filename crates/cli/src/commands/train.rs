@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use tolmach_analysis::Factors;
 use tolmach_corpus::Language;
-use tolmach_pipeline::{Event, Part, Settings, Training};
+use tolmach_pipeline::{Event, Part, Preset, Settings, Training};
 use tolmach_translator::{AnyModel, Engine};
 
 use super::align::AlignOptions;
@@ -44,6 +44,9 @@ pub struct Train {
     /// The kind of model
     #[arg(long, value_enum, default_value_t)]
     engine: Kind,
+    /// How much time is spent for a better model
+    #[arg(long, value_enum, default_value_t)]
+    preset: Preset,
     /// The text to tune on, and its references [default: a slice of the corpus]
     #[arg(long, num_args = 1.., value_names = ["SRC", "REF"])]
     dev: Option<Vec<PathBuf>>,
@@ -126,6 +129,7 @@ impl Train {
                 Kind::Phrase => Engine::Phrase,
                 Kind::Neural => Engine::Neural,
             },
+            preset: self.preset,
             tokenized: self.tokenized,
             factors: self.factored,
             with: self.with,

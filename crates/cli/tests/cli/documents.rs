@@ -276,3 +276,46 @@ fn word_documents_reopen_with_their_formatting() {
         assert!(sandbox.read(&format!("opened/{file}.html")).contains(part), "{file} lacks {part}");
     }
 }
+
+#[test]
+fn what_is_no_language_stays_whole() {
+    let sandbox = Sandbox::new();
+    let entry = |source: &str, target: &str| format!("msgid \"{source}\"\nmsgstr \"{target}\"\n");
+    sandbox.write("old.po", entry("Copy %s to %s", "%2$s içine %1$s kopyala"));
+    sandbox.write("terms.tsv", "Tom's cat\tTekir\n");
+    let unit = r#"<xliff version="1.2"><file><body><trans-unit id="1"><source>A &lt;a href="/x"&gt;cat&lt;/a&gt;.</source></trans-unit></body></file></xliff>"#;
+    for (format, text, expected) in [
+        ("po", &*entry("Copy %s to %s", ""), "\"%2$s içine %1$s kopyala\""),
+        ("po", &entry("It is 100%% red", ""), "%%"),
+        ("po", &entry("I see %<PRIu64> dogs", ""), "%<PRIu64>"),
+        ("po", &entry("I see $USER", ""), "\"$USER"),
+        ("lines", "Open %1", "%1'i aç\n"),
+        ("lines", "Tom’s cat", "Tekir"),
+        ("html", "<img alt=house> A cat", "<img alt=\"ev\"> Bir kedi"),
+        (
+            "html",
+            "I see C<sub>6</sub>H<sub>12</sub>O<sub>6</sub> here.",
+            "C<sub>6</sub>H<sub>12</sub>O<sub>6</sub>",
+        ),
+        ("html", "<a href=a>Eat</a> <a href=b>Water</a>", "</a> <a href=b>Su</a>"),
+        (
+            "markdown",
+            "::: warning\nA <span translate=\"no\">cat</span>.\n:::\n",
+            "::: warning\nBir <span translate=\"no\">cat</span>.\n:::\n",
+        ),
+        (
+            "srt",
+            "1\n00:00:01,000 --> 00:00:02,000\n- A cat.\n- A dog.\n",
+            "\n- Bir kedi.\n- Bir köpek.\n",
+        ),
+        ("xliff", unit, "Bir &lt;a href=\"/x\"&gt;kedi&lt;/a&gt;."),
+    ] {
+        let found = sandbox
+            .run(
+                &format!("translate en-tr --tm old.po --glossary terms.tsv --format {format}"),
+                text,
+            )
+            .0;
+        assert!(found.contains(expected), "{found}");
+    }
+}

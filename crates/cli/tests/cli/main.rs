@@ -11,6 +11,7 @@ mod neural;
 mod pages;
 #[cfg(unix)]
 mod pipes;
+mod presets;
 mod resources;
 mod rules;
 mod sacrebleu;

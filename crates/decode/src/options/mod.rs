@@ -6,6 +6,7 @@ mod unranked;
 use std::f32::consts::LN_10;
 use std::ops::Range;
 
+use tolmach_align::Link;
 use tolmach_lm::{LanguageModel, State};
 use tolmach_phrase::{Entries, Entry};
 
@@ -58,6 +59,8 @@ pub(crate) struct Options {
     words: Vec<TargetWord>,
     /// The ids of each word in every further language model.
     further_ids: Vec<u32>,
+    /// With a joint model: each word's id there, and the word of the source phrase that it belongs to.
+    joint_words: Vec<[u16; 2]>,
     scores: Vec<f32>,
     /// For each orientation in turn: every choice's outlook and index, the best first.
     ranked: Vec<(f32, u32)>,
@@ -69,12 +72,16 @@ pub(crate) fn best_of(values: [f32; 4]) -> f32 {
     greater(greater(values[0], values[1]), greater(values[2], values[3]))
 }
 
+fn source_length(found: &[(usize, Entries)]) -> usize {
+    found.first().map_or(0, |(_, entries)| entries.source().len())
+}
+
 impl Options {
     /// The one option of a word that has no translation.
     pub fn copy(decoder: &Decoder, word: &str) -> Options {
         let mut options = Options::default();
         let score = decoder.penalties(1) + decoder.settings.unknown_penalty;
-        options.add_spelt(decoder, &[word], &[], score, None);
+        options.add_spelt(decoder, (1, &[word]), &[], score, None);
         options.rank()
     }
 
@@ -102,17 +109,23 @@ impl Options {
                 entry: index as u32,
             };
             let score = weighted[0] + weighted[1] + decoder.penalties(words.len());
-            self.add_spelt(decoder, &words, &scores.collect::<Vec<_>>(), score, Some(origin));
+            self.add_spelt(
+                decoder,
+                (offer.source.len(), &words),
+                &scores.collect::<Vec<_>>(),
+                score,
+                Some(origin),
+            );
         }
         self.ranked.clear();
         self.rank()
     }
 
-    /// Adds a choice whose words are in no table. Reordering scores that `scores` lacks are 0.
+    /// Adds a choice for so many source words, whose own are in no table. Reordering scores that `scores` lacks are 0.
     fn add_spelt(
         &mut self,
         decoder: &Decoder,
-        words: &[&str],
+        (sources, words): (usize, &[&str]),
         scores: &[f32],
         score: f32,
         origin: Option<Origin>,
@@ -121,13 +134,35 @@ impl Options {
         self.scores.extend((scores.len()..decoder.layout.reordering_scores).map(|_| 0.0));
         let further = &decoder.layout.further_lms;
         self.further_ids.extend(words.iter().flat_map(|word| further.iter().map(|lm| lm.id(word))));
+        if let Some(joint) = &decoder.tables.joint {
+            self.affiliate(words.iter().map(|word| joint.id(word)), &[], sources);
+        }
         let ids = (0..).zip(words.iter().map(|word| decoder.lm().id(word)));
         self.add(decoder, ids, [score, decoder.stateful_estimate(words)], origin);
     }
 
+    fn affiliate(
+        &mut self,
+        ids: impl ExactSizeIterator<Item = u16>,
+        links: &[Link],
+        sources: usize,
+    ) {
+        let places = tolmach_joint::affiliations(links, [sources, ids.len()]);
+        self.joint_words.extend(ids.zip(places).map(|(id, place)| [id, place as u16]));
+    }
+
+    /// The same choices, ranked with a further guess for each.
+    pub fn guessing(mut self, guess: impl Fn(&[[u16; 2]]) -> f32) -> Options {
+        for index in 0..self.choices.len() {
+            self.choices[index].estimate += guess(self.joint_words(&self.choices[index]));
+        }
+        self.ranked.clear();
+        self.rank()
+    }
+
     /// The best of the entries that each table has `found`.
     pub fn best<'a>(decoder: &Decoder, found: Vec<(usize, Entries<'a>)>) -> Options {
-        let mut best = Vec::new();
+        let (mut best, sources) = (Vec::new(), source_length(&found));
         for (table, entries) in found {
             let logs = |entry: &Entry<'a>| {
                 (
@@ -137,10 +172,10 @@ impl Options {
             };
             best.append(&mut decoder.select(table, decoder.candidates(table, entries), logs));
         }
-        Options::new(decoder, &best).rank()
+        Options::new(decoder, sources, &best).rank()
     }
 
-    fn new(decoder: &Decoder, candidates: &[Candidate<Entry>]) -> Options {
+    fn new(decoder: &Decoder, sources: usize, candidates: &[Candidate<Entry>]) -> Options {
         let mut options = Options::default();
         options.choices.reserve_exact(candidates.len());
         options
@@ -171,6 +206,10 @@ impl Options {
             for &id in entry.target {
                 let lms = 1..=decoder.layout.further_lms.len();
                 options.further_ids.extend(lms.map(|lm| decoder.lm_id(origin.table, id, lm)));
+            }
+            if let Some(joint) = &decoder.tables.joint {
+                let ids = entry.target.iter().map(|&id| decoder.joint_id(joint, origin.table, id));
+                options.affiliate(ids, &entry.links(), sources);
             }
             options.add(
                 decoder,
@@ -276,6 +315,13 @@ impl Options {
     #[inline]
     pub fn words(&self, choice: &Choice) -> &[TargetWord] {
         &self.words[choice.words.start as usize..choice.words.end as usize]
+    }
+
+    #[inline]
+    pub fn joint_words(&self, choice: &Choice) -> &[[u16; 2]] {
+        self.joint_words
+            .get(choice.words.start as usize..choice.words.end as usize)
+            .unwrap_or_default()
     }
 
     /// A choice's reordering scores, its table's scores, and its log under each further language model.

@@ -3,7 +3,7 @@
 use tolmach_phrase::Entries;
 
 use super::select::Candidate;
-use super::{Choice, Options};
+use super::{Choice, Options, source_length};
 use crate::{Decoder, Origin};
 
 /// Every translation of a source phrase, with all that the weights do not change.
@@ -16,11 +16,12 @@ pub(crate) struct Unranked {
 impl Unranked {
     /// `found` has the entries of each table that has any.
     pub fn new(decoder: &Decoder, found: Vec<(usize, Entries)>) -> Unranked {
+        let sources = source_length(&found);
         let candidates: Vec<_> = found
             .into_iter()
             .flat_map(|(table, entries)| decoder.candidates(table, entries))
             .collect();
-        let all = Options::new(decoder, &candidates);
+        let all = Options::new(decoder, sources, &candidates);
         let logs =
             candidates.iter().flat_map(|entry| decoder.logs(entry.origin.table, entry.item.target));
         Unranked { all, logs: logs.collect() }
@@ -53,6 +54,7 @@ impl Unranked {
                     options.words.len() as u32..(options.words.len() + item.words.len()) as u32;
                 options.words.extend(all.words(item));
                 options.further_ids.extend(all.further_ids(decoder, item));
+                options.joint_words.extend(all.joint_words(item));
                 options.scores.extend(all.scores(item));
                 options.push(decoder, Choice { words, score, ..item.clone() }, guess);
             }

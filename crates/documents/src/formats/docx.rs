@@ -204,6 +204,7 @@ impl Paragraph<'_> {
                     }
                     self.flow.text(&text);
                 }
+                ("t", ..) => self.markup(Role::Index, alone()),
                 ("tab" | "ptab" | "br" | "cr", ..) => self.markup(Role::Break, alone()),
                 _ => self.markup(Role::Point, alone()),
             }

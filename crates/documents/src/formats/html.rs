@@ -36,7 +36,8 @@ pub fn classify(name: &str) -> Inline {
         "br" => Inline::Empty(Role::Break),
         "img" | "input" => Inline::Empty(Role::Word),
         "wbr" => Inline::Empty(Role::Point),
-        "sup" | "sub" | "rt" | "rp" => Inline::Opaque(Role::Point),
+        "sup" | "sub" => Inline::Opaque(Role::Index),
+        "rt" | "rp" => Inline::Opaque(Role::Point),
         _ if is_among(CODE, name) => Inline::Opaque(Role::Word),
         _ if is_among(PAIRS, name) => Inline::Pair,
         _ => Inline::No,
@@ -84,6 +85,12 @@ fn end_of(tokens: &[Token<usize>], at: usize, name: &str, open: &[&str]) -> usiz
     tokens.len()
 }
 
+/// Links with nothing but a separator between them are a menu, and no sentence.
+fn follows_link(before: &[Token<usize>]) -> bool {
+    let is_separator = |token: &&Token<usize>| matches!(token, Token::String(own) if text(own).chars().all(|c| c.is_whitespace() || "|·•›»>".contains(c)));
+    matches!(before.iter().rev().find(|own| !is_separator(own)), Some(Token::EndTag(tag)) if text(&tag.name) == "a")
+}
+
 fn read_attributes(reader: &mut Reader, tag: &StartTag<usize>, offset: usize) {
     let is_button = is_among("submit button reset", attribute(tag, "type"));
     for (name, value) in &tag.attributes {
@@ -99,7 +106,8 @@ fn read_attributes(reader: &mut Reader, tag: &StartTag<usize>, offset: usize) {
             );
             let found = &reader.text[offset + value.span.start..offset + value.span.end];
             reader.edit(
-                offset + value.span.start..offset + value.span.start + found.trim_end().len(),
+                offset + value.span.start
+                    ..offset + value.span.start + found.trim_end().trim_end_matches('>').len(),
                 passage.segments.clone(),
                 move |writer| {
                     format!(
@@ -166,6 +174,14 @@ pub fn read(reader: &mut Reader, range: Range<usize>) {
                     || is_among(attribute(tag, "class"), "notranslate");
                 let (kind, has_content) =
                     (classify(name), !tag.self_closing && !is_among(VOID, name));
+                if name == "a" && follows_link(&tokens[..at]) {
+                    let here = span(at).start.max(start);
+                    flush(
+                        reader,
+                        std::mem::take(&mut flow),
+                        std::mem::replace(&mut start, here)..here,
+                    );
+                }
                 if name == "html" {
                     name_language(reader, tag, span(at));
                 } else if !is_kept {

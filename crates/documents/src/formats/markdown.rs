@@ -59,6 +59,8 @@ fn is_inline((event, _): &Spanned) -> bool {
             matches!(tag.to_end(), Emphasis | Strong | Strikethrough | Link | Image)
         }
         Event::End(tag) => matches!(tag, Emphasis | Strong | Strikethrough | Link | Image),
+        // The fence of a container or an admonition, as site generators have them.
+        Event::Text(own) => !own.starts_with(":::") && !own.starts_with("!!! "),
         _ => !matches!(event, Event::Html(_) | Event::Rule | Event::TaskListMarker(_)),
     }
 }
@@ -85,7 +87,11 @@ fn read_run(reader: &mut Reader, events: &[Spanned], is_image: bool) {
                     .take_while(|own| !matches!(own.0, Event::Start(_) | Event::End(_)))
                     .take(20)
                     .position(is_end);
-                let role = match (classify(&name), close) {
+                let is_kept = own.contains("translate=\"no\"") || own.contains("notranslate");
+                let role = match (
+                    if is_kept { Inline::Opaque(Role::Word) } else { classify(&name) },
+                    close,
+                ) {
                     (Inline::Opaque(role), Some(count)) => {
                         at += count + 1;
                         role

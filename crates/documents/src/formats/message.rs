@@ -49,8 +49,18 @@ fn markup(text: &str) -> Option<(&str, Role)> {
     }
 }
 
-/// A directive such as `%H`, which the tokeniser does not know.
+/// A directive such as `%H`, `%%`, `%<PRIu64>` or `$HOME`, which the tokeniser does not take for a placeholder.
 fn directive(text: &str) -> Option<(&str, Role)> {
+    let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let rest = match text.as_bytes() {
+        [b'%', b'%', ..] => Some(&text[2..]),
+        [b'%', b'<', b'P', ..] => text[2..].trim_start_matches(is_name).strip_prefix('>'),
+        [b'$', b'A'..=b'Z' | b'a'..=b'z' | b'_', ..] => Some(text[1..].trim_start_matches(is_name)),
+        _ => None,
+    };
+    if let Some(rest) = rest {
+        return Some((&text[..text.len() - rest.len()], Role::Word));
+    }
     let rest = text
         .strip_prefix('%')?
         .trim_start_matches(|c: char| c.is_ascii_digit() || "-_'#$".contains(c));
@@ -62,8 +72,13 @@ fn directive(text: &str) -> Option<(&str, Role)> {
 
 fn add(flow: &mut Flow, text: &str, find: impl Fn(&str) -> Option<(&str, Role)>) {
     let mut done = 0;
-    for (at, _) in text.match_indices(['<', '{', '%', '\n', '\r', '\t']) {
-        if let Some((own, role)) = Some(&text[at..]).filter(|_| at >= done).and_then(&find) {
+    for (at, _) in text.match_indices(['<', '{', '%', '$', '\n', '\r', '\t']) {
+        // As in `%1$s`.
+        let is_part =
+            text[at..].starts_with('$') && text[..at].ends_with(|c: char| c.is_ascii_digit());
+        if let Some((own, role)) =
+            Some(&text[at..]).filter(|_| at >= done && !is_part).and_then(&find)
+        {
             flow.text(&text[done..at]);
             flow.markup(role, vec![Chunk::Text(own.to_owned())]);
             done = at + own.len();
@@ -74,6 +89,11 @@ fn add(flow: &mut Flow, text: &str, find: impl Fn(&str) -> Option<(&str, Role)>)
 
 pub fn add_text(flow: &mut Flow, text: &str) {
     add(flow, text, markup);
+}
+
+/// The same, where white space is only that.
+pub fn add_tags(flow: &mut Flow, text: &str) {
+    add(flow, text, |text| markup(text).filter(|_| text.starts_with('<')));
 }
 
 /// The sign before the access key of a label such as `_Open` or `E&xit`, and the start of its word.

@@ -6,13 +6,14 @@ use tolmach_corpus::ends_sentence;
 
 use super::message::add_text;
 use crate::Error;
-use crate::edit::Reader;
-use crate::flow::{Flow, Split};
+use crate::edit::{Chunk, Reader};
+use crate::flow::{Flow, Role, Split};
 use crate::wrap::{Wrapped, trimmed_lines};
 
 /// A sentence runs over no more lines than this, and over no longer pause, in seconds.
 const MOST_LINES: usize = 8;
 const LONGEST_PAUSE: f64 = 2.0;
+const DASHES: [char; 3] = ['-', '–', '—'];
 
 /// The start and the end in `00:00:01,000 --> 00:00:02,500`.
 fn timing(line: &str) -> Option<[f64; 2]> {
@@ -68,14 +69,25 @@ pub fn read(reader: &mut Reader) -> Result<(), Error> {
             && is_plain
             && next.times[0] - line.times[1] <= LONGEST_PAUSE
             && !after.starts_with(char::is_uppercase);
-        !after.trim_start_matches("<i>").starts_with(['-', '–', '—'])
+        !after.trim_start_matches("<i>").starts_with(DASHES)
             && (line.cue == next.cue && !ends || runs_over)
     };
     for group in lines.chunk_by(goes_on).flat_map(|own| own.chunks(MOST_LINES)) {
         let (wrapped, [from, to]) =
             (Wrapped(group.iter().map(|own| own.span.clone()).collect()), reader.languages.clone());
         let (cues, mut flow) = (Vec::from_iter(group.iter().map(|own| own.cue)), Flow::default());
-        add_text(&mut flow, &wrapped.joined(text, &from));
+        // The dash before a speaker's words is none of them.
+        let joined = wrapped.joined(text, &from);
+        let (tag, rest) = joined.split_at(joined.len() - joined.trim_start_matches("<i>").len());
+        let words = rest.strip_prefix(DASHES).map_or(rest, str::trim_start);
+        add_text(&mut flow, tag);
+        if words.len() < rest.len() {
+            flow.markup(
+                Role::Point,
+                vec![Chunk::Text(rest[..rest.len() - words.len()].to_owned())],
+            );
+        }
+        add_text(&mut flow, words);
         let passage = reader.passage(flow, Split::Sentences);
         reader.edit(wrapped.range(), passage.segments.clone(), move |writer| {
             let text = writer.passage(&passage, str::to_owned);

@@ -27,7 +27,7 @@ fn add(flow: &mut Flow, element: &Element, keeps_lines: bool) {
                         }
                         _ => flow.text("\n"),
                     }
-                    flow.text(line);
+                    super::message::add_tags(flow, line);
                 }
                 continue;
             }
@@ -130,7 +130,8 @@ fn units<'a>(around: &[Element], outer: &'a Element) -> Vec<Unit<'a>> {
                     Status::Open
                 }
                 _ if is_approved => Status::Finished,
-                "new" | "needs-translation" => Status::Open,
+                "new" | "needs-translation" if from == to => Status::Open,
+                "new" => Status::Draft,
                 // Tools fill a target with its source to begin with.
                 "" | "initial"
                     if from == to
@@ -308,7 +309,13 @@ pub fn read(reader: &mut Reader) -> Result<[Option<Language>; 2], Error> {
             {
                 reader.replace(tag.clone(), with_attribute(&reader.text[tag], name, Some(&to)));
             }
-            declared.get_or_insert(found);
+            // Of several files, one in other languages is the one to speak of.
+            let differs = |(found, own): (&Option<Language>, &Language)| {
+                found.as_ref().is_some_and(|found| found.code() != own.code())
+            };
+            if declared.is_none() || found.iter().zip(reader.languages).any(differs) {
+                declared = Some(found);
+            }
             units(around, &outer).into_iter().for_each(|unit| read_unit(reader, unit));
             true
         },

@@ -19,7 +19,7 @@ pub enum MosesError {
     #[error("{} is neither empty nor an earlier export, so it is left alone; choose another path", .0.display())]
     NotReplaceable(PathBuf),
     #[error(
-        "Moses has nothing like some parts of this model; to export one, train it with `--without {0}`"
+        "Moses has nothing like some parts of this model; to export one, train it with `--preset fast`, and leave out any other of `{0}`"
     )]
     Parts(String),
     #[error(transparent)]

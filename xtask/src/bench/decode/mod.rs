@@ -78,7 +78,7 @@ impl Options {
             _ => {
                 let test = &workshop.tests[0];
                 workshop.run(&format!(
-                    "{}; tolmach export model --out exported; tolmach tokenize {test}.{{from}} --truecase model --escape > input",
+                    "{} --preset fast; tolmach export model --out exported; tolmach tokenize {test}.{{from}} --truecase model --escape > input",
                     super::stages::TRAIN
                 ))?;
                 (
