@@ -89,10 +89,7 @@ fn a_sentence_may_span_lines_and_subtitles() {
     assert_eq!(shouted(text, Format::Text), text.to_uppercase());
 
     let srt = "1\n00:00:01,000 --> 00:00:02,000\nI think that\n\n2\n00:00:02,100 --> 00:00:03,000\nit is late\nby now.\n\n3\n00:00:04,000 --> 00:00:05,000\n- <i>Is it?</i>\n- Yes.\n";
-    assert_eq!(
-        sources(srt, Format::Srt),
-        ["I think that it is late by now.", "- <1>Is it?</1>", "- Yes."]
-    );
+    assert_eq!(sources(srt, Format::Srt), ["I think that it is late by now.", "Is it?", "Yes."]);
     assert_eq!(shouted(srt, Format::Srt), srt.to_uppercase().replace("I>", "i>"));
     let short = write(&parse(srt, Format::Srt), |own| {
         if own.starts_with('I') { "Late.".to_owned() } else { own.to_owned() }

@@ -169,7 +169,7 @@ impl Training {
         let knowledge = knowledge.prepare(&prepared, &settings, stages)?;
         let mut dev = dev.or_else(|| prepared.held_out.clone());
         let given = Given {
-            tuning: dev.is_some() && settings.tune.rounds > 0,
+            tuning: settings.can_weigh(dev.as_ref(), &prepared),
             dictionary: !self.dictionaries.is_empty(),
             names: !self.names.is_empty(),
             factors: knowledge.analyzers.iter().any(Option::is_some)

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Settings;
 use crate::inputs::{Inputs, Job};
+use crate::prepare::{FEWEST_TO_HOLD_OUT, Prepared};
+use crate::{References, Settings};
 
 /// A part that a model can be trained with or without.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -53,7 +54,7 @@ pub(crate) struct Given {
     /// Whether either side has an analyser, or factors in its corpus.
     pub factors: bool,
     pub parser: bool,
-    /// Whether the weights will be tuned, without which no further feature is safe.
+    /// Whether it [can weigh](Settings::can_weigh) further parts.
     pub tuning: bool,
 }
 
@@ -61,7 +62,7 @@ impl Inputs {
     /// Whether a part is made if the corpus turns out to call for it. Only names do without tuning.
     pub(crate) fn may_choose(&self, part: Part) -> bool {
         let Job { settings, base, dev, .. } = &self.job;
-        let is_tuned = dev.is_some() && settings.tune.rounds > 0;
+        let is_tuned = settings.can_weigh(dev.as_ref(), &self.prepared);
         settings.preset != Preset::Fast
             && base.is_none()
             && !settings.without.contains(&part)
@@ -70,6 +71,11 @@ impl Inputs {
 }
 
 impl Settings {
+    /// Further parts are safe only with enough text to learn them from, and with tuning to weigh them.
+    pub(crate) fn can_weigh(&self, dev: Option<&References>, prepared: &Prepared) -> bool {
+        dev.is_some() && self.tune.rounds > 0 && prepared.report.pairs >= FEWEST_TO_HOLD_OUT
+    }
+
     pub(crate) fn joint(&self) -> tolmach_joint::Settings {
         let usual = tolmach_joint::Settings { seed: self.seed, ..Default::default() };
         match self.preset {

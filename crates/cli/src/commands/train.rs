@@ -19,7 +19,7 @@ const SMALL: &str = "Small corpora";
 
 #[derive(Clone, Copy, Debug, Default, ValueEnum)]
 enum Kind {
-    /// Phrase tables and a language model, in seconds
+    /// Phrase tables, a language model and a small network, in seconds
     #[default]
     Phrase,
     /// A Transformer, in minutes to hours

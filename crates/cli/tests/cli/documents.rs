@@ -291,7 +291,7 @@ fn what_is_no_language_stays_whole() {
         ("po", &entry("I see $USER", ""), "\"$USER"),
         ("lines", "Open %1", "%1'i aç\n"),
         ("lines", "Tom’s cat", "Tekir"),
-        ("html", "<img alt=house> A cat", "<img alt=\"ev\"> Bir kedi"),
+        ("html", "<img alt=house><p>A cat", "<img alt=\"ev\"><p>Bir kedi"),
         (
             "html",
             "I see C<sub>6</sub>H<sub>12</sub>O<sub>6</sub> here.",

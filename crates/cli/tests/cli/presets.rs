@@ -34,7 +34,11 @@ fn the_default_beats_the_plain_model_and_its_scores_add_up() {
             serde_json::from_value(own["features"].clone()).unwrap();
         let unknown =
             own["phrases"].as_array().unwrap().iter().filter(|own| own["unknown"] == true).count();
-        let sum = features.dot(&model.weights) + unknown as f32 * model.search.unknown_penalty;
+        let weigh = |(name, weights): (&str, &[f32])| {
+            weights.iter().zip(&features[name]).map(|(a, b)| a * b).sum::<f32>()
+        };
+        let sum = model.weights.groups().map(weigh).sum::<f32>()
+            + unknown as f32 * model.search.unknown_penalty;
         assert!(
             features["joint"][2] < 0.0
                 && (f64::from(sum) - own["score"].as_f64().unwrap()).abs() < 1e-3,

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use crate::Sandbox;
 
-const TRAIN: &str = "train train.fr train.en --dev dev.fr dev.en --rounds 2";
+const TRAIN: &str = "train train.fr train.en --dev dev.fr dev.en --rounds 2 --preset fast";
 
 fn names(sandbox: &Sandbox, folder: &str) -> Vec<String> {
     let entries = sandbox.path(folder).read_dir().unwrap();

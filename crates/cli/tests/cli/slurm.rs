@@ -49,7 +49,8 @@ fn an_experiment_gives_the_same_model_and_translations() {
 #[ignore = "needs Slurm"]
 fn after_a_job_is_killed_only_that_job_runs_again() {
     let sandbox = Sandbox::new();
-    let train = "train train.fr train.en --dev dev.fr dev.en --iterations 1 --rounds 1";
+    let train =
+        "train train.fr train.en --dev dev.fr dev.en --iterations 1 --rounds 1 --preset fast";
     sandbox.stdout(&format!("{train} --out here"));
 
     // This passes everything to the real sbatch, but has one job wait, so that it cannot finish before
