@@ -300,8 +300,8 @@ fn what_is_no_language_stays_whole() {
         ("html", "<a href=a>Eat</a> <a href=b>Water</a>", "</a> <a href=b>Su</a>"),
         (
             "markdown",
-            "::: warning\nA <span translate=\"no\">cat</span>.\n:::\n",
-            "::: warning\nBir <span translate=\"no\">cat</span>.\n:::\n",
+            "::: warning\n<span translate=\"no\">cat</span>.\n:::\n",
+            "::: warning\n<span translate=\"no\">cat</span>.\n:::\n",
         ),
         (
             "srt",

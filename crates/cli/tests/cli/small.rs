@@ -123,7 +123,7 @@ fn the_source_is_reordered_and_offsets_stay_those_of_the_line() {
     assert_eq!(sandbox.run("transliterate m", "Lupani, {name} 42").0, "лупани, {name} 42\n");
     assert!(sandbox.stdout("info m").contains("parts: reordering, class-lm, names"));
     let refusal = sandbox.output("export m --out moses", "");
-    assert!(String::from_utf8(refusal.stderr).unwrap().contains("`reordering,joint,class-lm`"));
+    assert!(String::from_utf8(refusal.stderr).unwrap().contains("`--preset fast`"));
     sandbox.stdout("verify m");
     assert_eq!(sandbox.run("transliterate m", "Lúpani-Timuka").0, "лупани-тимука\n");
     let kept = sandbox.run("translate m", "then A320 fed plan.txt near XIV").0;
