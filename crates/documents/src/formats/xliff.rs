@@ -15,10 +15,15 @@ use crate::{Error, Status};
 const UNREVIEWED: &str = "tolmach:needs-review";
 
 fn add(flow: &mut Flow, element: &Element, keeps_lines: bool) {
-    for node in &element.children {
-        let own = match node {
+    // Each reference is a node of its own, and an escaped tag has several.
+    for nodes in element.children.chunk_by(|a, b| matches!((a, b), (Node::Text(_), Node::Text(_))))
+    {
+        let own = match &nodes[0] {
             Node::Element(own) => own,
-            Node::Text(text) => {
+            Node::Text(_) => {
+                let text = String::from_iter(
+                    nodes.iter().map(|node| if let Node::Text(own) = node { &**own } else { "" }),
+                );
                 for (index, line) in text.split('\n').enumerate() {
                     match index {
                         0 => {}
