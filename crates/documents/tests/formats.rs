@@ -92,7 +92,7 @@ fn a_sentence_may_span_lines_and_subtitles() {
     assert_eq!(sources(srt, Format::Srt), ["I think that it is late by now.", "Is it?", "Yes."]);
     assert_eq!(shouted(srt, Format::Srt), srt.to_uppercase().replace("I>", "i>"));
     let short = write(&parse(srt, Format::Srt), |own| {
-        if own.starts_with('I') { "Late.".to_owned() } else { own.to_owned() }
+        if own.starts_with("I think") { "Late.".to_owned() } else { own.to_owned() }
     });
     assert_eq!(
         String::from_utf8(short).unwrap(),
