@@ -20,7 +20,7 @@ fn an_experiment_gives_the_same_model_and_translations() {
     sandbox.write(
         "x.toml",
         "[corpus]\ntrain = ['train.fr', 'train.en', 'more.fr', 'more.en']\ndev = ['dev.fr', 'dev.en']\n\
-         tests.'100% new' = ['test.fr', 'test.en']\n[settings]\nalign.iterations = 2\ntune.rounds = 2",
+         tests.'100% new' = ['test.fr', 'test.en']\n[settings]\npreset = 'fast'\nalign.iterations = 2\ntune.rounds = 2",
     );
     sandbox.stdout("experiment x.toml --out here");
     let mut command = sandbox.command(&format!("experiment x.toml {ON_SLURM} --memory 100M --out"));
